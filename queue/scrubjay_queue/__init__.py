@@ -1,0 +1,1 @@
+"""Per-conversation inboxes, durable turns and the outbox, on Redis and rq."""

@@ -1,0 +1,51 @@
+"""The way in: accepting entries now, or at a later time."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from scrubjay_queue.entry import Entry
+from scrubjay_queue.scripts import Scripts
+
+
+class Receipt(StrEnum):
+    ACCEPTED = "accepted"
+    DUPLICATE = "duplicate"
+    REFUSED = "refused"
+
+
+class Inbox:
+    """A conversation is named `ROUTE:...`; only workers that serve the route run its turns."""
+
+    def __init__(self, scripts: Scripts) -> None:
+        self._scripts = scripts
+
+    async def accept(
+        self, conversation: str, entry: Entry, rates: Mapping[str, int] | None = None
+    ) -> Receipt:
+        """Store the entry and wake its conversation. Ack the platform only after this returns.
+
+        `rates` gives each source of the entry, narrowest first, its entries a minute.
+        """
+        limits = self._scripts.limits
+        receipt = await self._scripts.run(
+            "accept",
+            conversation,
+            entry.id,
+            entry.model_dump_json(),
+            limits.remember_ids,
+            limits.backlog,
+            limits.spread,
+            *(str(field) for pair in (rates or {}).items() for field in pair),
+        )
+        return Receipt(receipt.decode())
+
+    async def schedule(self, timer: str, seconds: float, conversation: str, entry: Entry) -> None:
+        """Add the entry after a delay, once. Scheduling the same timer again replaces it."""
+        await self._scripts.run(
+            "schedule",
+            timer,
+            round(seconds * 1000),
+            conversation,
+            entry.model_dump_json(),
+            self._scripts.limits.remember_ids,
+        )
