@@ -1,0 +1,1 @@
+"""Notes, history, search, the trust filter and review, on Redis."""

@@ -1,0 +1,67 @@
+"""A change to one scope's notes: the unit of the log, of review and of undo."""
+
+from enum import StrEnum
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel
+
+from scrubjay_memory.note import Note
+
+OPERATOR = "operator"
+
+
+class Action(StrEnum):
+    WRITE = "write"
+    FORGET = "forget"
+    UNDO = "undo"
+
+
+class Change(BaseModel, frozen=True):
+    id: str
+    scope: str
+    action: Action
+    at: AwareDatetime
+    actor: str
+    reason: str = ""
+    # A note that is in both is being edited.
+    added: tuple[Note, ...] = ()
+    dropped: tuple[Note, ...] = ()
+    # Ids of the notes that the budget moved out, and that an undo brings back.
+    archived: tuple[str, ...] = ()
+    restored: tuple[str, ...] = ()
+    # The message that asked to forget repeats the note, so it goes too.
+    asked_in: tuple[str, ...] = ()
+    undoes: str = ""
+    approved_by: str = ""
+    # No model has yet said whether the added notes replace others.
+    unjudged: bool = False
+
+    @property
+    def removed(self) -> tuple[Note, ...]:
+        """The dropped notes that are not merely edited."""
+        kept = {note.id for note in self.added}
+        return tuple(note for note in self.dropped if note.id not in kept)
+
+    @property
+    def forgotten(self) -> tuple[Note, ...]:
+        """Unlike a replaced note, a forgotten one takes its messages out of history."""
+        return () if self.action == Action.WRITE else self.removed
+
+    def hiding(self, notes: tuple[Note, ...]) -> dict[str, list[str]]:
+        return {note.ref: [note.ref, *note.origin.messages, *self.asked_in] for note in notes}
+
+    def reversed(self, id: str, actor: str, at: AwareDatetime) -> "Change":
+        return Change(
+            id=id,
+            scope=self.scope,
+            action=Action.UNDO,
+            at=at,
+            actor=actor,
+            added=self.dropped,
+            dropped=self.added,
+            restored=self.archived,
+            undoes=self.id,
+        )
+
+    def but(self, **fields: Any) -> "Change":
+        return self.model_copy(update=fields)

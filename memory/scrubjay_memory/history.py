@@ -1,0 +1,82 @@
+"""What was said, kept per scope: a person's direct chats, or one channel."""
+
+import json
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from pydantic import AwareDatetime, BaseModel
+
+from scrubjay_memory.database import Database
+from scrubjay_memory.note import Note, printable
+from scrubjay_memory.secrets import blank
+from scrubjay_memory.terms import term_set
+
+_WINDOW, _STRIDE = 60, 20
+
+
+class Message(BaseModel, frozen=True):
+    id: str
+    speaker: str
+    text: str
+    at: AwareDatetime
+    thread: str = ""
+    author: str = ""
+    from_bot: bool = False
+    link: str = ""
+    # From a guest or another bot, or forwarded: data, and never a trusted person's word.
+    outside: bool = False
+    # From another bot that the settings trust to make proposals.
+    trusted: bool = False
+    # Said while memory was off: it carries its conversation on, but is never recalled or learned.
+    unlisted: bool = False
+    # References to notes and messages. If one of them is forgotten, this message goes too.
+    repeats: tuple[str, ...] = ()
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    async def record(self, scope: str, messages: Iterable[Message], *, context: bool = True) -> int:
+        """Add the messages whose ids are new. Without `context` they are only searchable."""
+        rows = []
+        for message in messages:
+            safe = message.model_copy(update={"text": blank(printable(message.text))})
+            thread = message.thread if context else ""
+            rows.append((safe.id, thread, safe.author, safe.model_dump_json(exclude_defaults=True)))
+        return int(await self._db.run("record", scope, json.dumps(rows)))
+
+    async def recent(self, scope: str, thread: str) -> list[Message]:
+        stored = await self._db.run("recent", scope, thread, _WINDOW, _STRIDE)
+        return [Message.model_validate_json(message) for message in stored]
+
+    async def start_afresh(self, scope: str, thread: str) -> None:
+        """Empty the thread's context. Its messages stay searchable."""
+        await self._db.redis.delete(self._db.key("thread", f"{scope}/{thread}"))
+
+    async def everything(self, scope: str) -> AsyncIterator[Message]:
+        """Hidden messages too, in no order."""
+        scan = self._db.redis.hscan_iter(self._db.key("messages", scope), count=1000)
+        async for _, message in scan:
+            yield Message.model_validate_json(message)
+
+    async def delete(self, scope: str, messages: Sequence[Message]) -> None:
+        oldest_first = sorted(messages, key=lambda message: message.at)
+        for start in range(0, len(messages), 500):
+            batch = oldest_first[start : start + 500]
+            await self._db.run("delete", scope, *(part for m in batch for part in (m.id, m.thread)))
+
+
+def repeated(reply: str, asked: str, shown: Iterable[Note]) -> list[str]:
+    """References to the notes that a reply gives away.
+
+    The question counts too: "Teal." repeats a note only as the answer to "What is my colour?".
+    """
+    answer = term_set(reply)
+    exchange = answer | term_set(asked)
+    refs = []
+    for note in shown:
+        terms = term_set(note.text) - term_set(note.origin.name)
+        # A topic is repeated by a passage of it.
+        if terms & answer and len(terms & exchange) >= min(len(terms) / 2, 6):
+            refs.append(note.ref)
+    return refs

@@ -1,0 +1,1 @@
+return swap_proposal(cjson.decode(ARGV[2])) and 1 or 0

@@ -1,0 +1,21 @@
+"""The parts of memory, on one Redis."""
+
+from redis.asyncio import Redis
+
+from scrubjay_memory.database import Database
+from scrubjay_memory.history import History
+from scrubjay_memory.notes import Notes
+from scrubjay_memory.review import Review
+from scrubjay_memory.search import Embedder, Search
+from scrubjay_memory.switches import Switches
+
+
+class Memory:
+    def __init__(self, redis: Redis, prefix: str, embedder: Embedder) -> None:
+        self.database = Database(redis, prefix)
+        self.embedder = embedder
+        self.notes = Notes(self.database)
+        self.history = History(self.database)
+        self.review = Review(self.database, self.notes)
+        self.search = Search(self.database, embedder)
+        self.switches = Switches(self.database)

@@ -1,0 +1,227 @@
+"""Proposals: changes that wait for a manager's approval, or for their author to confirm them."""
+
+import json
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel
+
+from scrubjay_memory.change import Action, Change
+from scrubjay_memory.database import Database, text
+from scrubjay_memory.errors import Refused, Stale
+from scrubjay_memory.note import clean, fingerprint
+from scrubjay_memory.notes import AlreadyDecided, Notes
+
+MOST_PENDING = 25
+
+
+class State(StrEnum):
+    UNCONFIRMED = "unconfirmed"
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    WITHDRAWN = "withdrawn"
+
+
+class Decision(BaseModel, frozen=True):
+    # The id of the command that decided, so that running it again finds its own decision.
+    id: str
+    by: str
+    name: str
+    at: AwareDatetime
+    reason: str = ""
+
+
+class Proposal(BaseModel, frozen=True):
+    change: Change
+    state: State
+    proposer_name: str
+    # Whose managers decide it.
+    team: str = ""
+    # Made in a direct chat or a private channel: no link to it may be shown elsewhere.
+    private: bool = True
+    # Where it was made, in a form that only the application reads.
+    place: str = ""
+    # Grows whenever the card has to be shown again, so that a click on an old one is not applied.
+    revision: int = 0
+    # What the proposer wrote, if a manager edited it.
+    first_text: str = ""
+    decision: Decision | None = None
+
+    @property
+    def id(self) -> str:
+        return self.change.id
+
+    @property
+    def waits(self) -> bool:
+        return self.state in (State.UNCONFIRMED, State.PENDING)
+
+    def but(self, **fields: Any) -> "Proposal":
+        return self.model_copy(update=fields)
+
+
+class Changed(Refused):
+    """The notes that a proposal touches have changed, so it has to be looked at again."""
+
+    def __init__(self, proposal: Proposal) -> None:
+        super().__init__("What this touches has changed since it was proposed.")
+        self.proposal = proposal
+
+
+class Review:
+    """Keeps proposals and makes each decision once. The caller checks who may decide."""
+
+    def __init__(self, database: Database, notes: Notes) -> None:
+        self._db, self._notes = database, notes
+
+    async def get(self, id: str) -> Proposal | None:
+        stored = await self._db.redis.hget(self._db.key("proposals"), id)
+        return Proposal.model_validate_json(stored) if stored else None
+
+    async def waiting(self, team_or_person: str) -> list[Proposal]:
+        """What a team's managers have to review, or a person to confirm, oldest first."""
+        ids: list[Any] = await self._db.redis.zrange(self._db.key("waiting", team_or_person), 0, -1)
+        stored = await self._db.redis.hmget(self._db.key("proposals"), ids) if ids else []
+        return [Proposal.model_validate_json(proposal) for proposal in stored if proposal]
+
+    async def everything(self) -> list[Proposal]:
+        scan = self._db.redis.hscan_iter(self._db.key("proposals"), count=500)
+        found = {id: Proposal.model_validate_json(proposal) async for id, proposal in scan}
+        return sorted(found.values(), key=lambda proposal: proposal.change.at)
+
+    async def open(self, proposal: Proposal) -> Proposal:
+        """Store a new proposal. If the same change already waits, that one is returned."""
+        if earlier := await self.get(proposal.id):
+            return earlier
+        others = await self.waiting(_list_of(proposal))
+        for other in others:
+            if _gist(other.change) == _gist(proposal.change):
+                return other
+        own = [other for other in others if other.change.actor == proposal.change.actor]
+        if len(own) >= MOST_PENDING:
+            if proposal.state == State.PENDING:
+                raise Refused(
+                    f"You have {MOST_PENDING} proposals waiting. "
+                    "A manager has to decide some before you can add more."
+                )
+            await self._swap(own[0], own[0].but(state=State.WITHDRAWN))
+        await self._swap(None, proposal)
+        return proposal
+
+    async def approve(self, proposal: Proposal, decision: Decision, edited: str = "") -> Proposal:
+        """Make the change live, together with the decision."""
+        if proposal.decision and proposal.decision.id == decision.id:
+            return proposal
+        _must_wait(proposal)
+        change, first_text = proposal.change.but(approved_by=decision.by, at=decision.at), ""
+        if edited:
+            if len(change.added) != 1 or change.action != Action.WRITE:
+                raise Refused("Only a proposal for one new note can be edited.")
+            first_text = change.added[0].text
+            change = change.but(added=(change.added[0].but(text=clean(edited)),))
+        approved = proposal.but(
+            state=State.APPROVED, decision=decision, change=change, first_text=first_text
+        )
+        try:
+            await self._notes.apply(change, exact=True, proposal=_swap(proposal, approved))
+        except Stale:
+            raise Changed(await self._refresh(proposal)) from None
+        # Two managers at once: the store has whichever came first.
+        stored = await self.get(proposal.id)
+        if stored is None or stored.decision is None or stored.decision.id != decision.id:
+            raise AlreadyDecided("Someone else has just decided this.")
+        return stored
+
+    async def close(self, proposal: Proposal, state: State, decision: Decision) -> Proposal:
+        """Reject or withdraw it. A rejection takes its source messages out of history."""
+        if proposal.decision and proposal.decision.id == decision.id:
+            return proposal
+        _must_wait(proposal)
+        return await self._swap(proposal, proposal.but(state=state, decision=decision))
+
+    async def revise(self, proposal: Proposal, change: Change) -> Proposal:
+        """Put another change in its place, which needs a fresh look."""
+        revised = proposal.but(change=change, revision=proposal.revision + 1)
+        return await self._swap(proposal, revised)
+
+    async def explain(self, proposal: Proposal, reason: str) -> Proposal:
+        """Add the reason to a rejection."""
+        assert proposal.decision
+        decision = proposal.decision.model_copy(update={"reason": reason})
+        return await self._swap(proposal, proposal.but(decision=decision))
+
+    async def was_rejected(self, scope: str, words: str) -> bool:
+        key = self._db.key("rejected", scope)
+        return bool(await self._db.redis.sismember(key, fingerprint(words)))
+
+    async def add_card(self, id: str, card: str) -> None:
+        """Note where a card was posted, in a form that only the application reads."""
+        await self._db.redis.sadd(self._db.key("cards", id), card)
+
+    async def cards(self, id: str) -> list[str]:
+        return await self._db.members("cards", id)
+
+    async def delete(self, proposal: Proposal) -> None:
+        pipeline = self._db.redis.pipeline()
+        pipeline.hdel(self._db.key("proposals"), proposal.id)
+        pipeline.zrem(self._db.key("waiting", _list_of(proposal)), proposal.id)
+        pipeline.delete(self._db.key("cards", proposal.id))
+        await pipeline.execute()
+
+    async def due_reminder(self, team: str, now: datetime) -> bool:
+        """True at most once a day for a team."""
+        key = self._db.key("reminded", team)
+        stamp = now.isoformat()
+        await self._db.redis.set(key, stamp, nx=True, ex=24 * 3600)
+        return text(await self._db.redis.get(key)) == stamp
+
+    async def _refresh(self, proposal: Proposal) -> Proposal:
+        change = proposal.change
+        current = await self._notes.get(change.scope, [note.id for note in change.dropped])
+        # A target that was itself replaced lives on in its successor.
+        lost = {note.id for note in change.dropped} - current.keys()
+        for later in await self._notes.log(change.scope, -200) if lost else ():
+            if later.action == Action.WRITE and lost & {note.id for note in later.removed}:
+                lost |= {note.id for note in later.added}
+        current |= await self._notes.get(change.scope, list(lost))
+        return await self.revise(proposal, change.but(dropped=tuple(current.values())))
+
+    async def _swap(self, before: Proposal | None, after: Proposal) -> Proposal:
+        if not await self._db.run("propose", json.dumps(_swap(before, after))):
+            raise AlreadyDecided("Someone else has just decided this.")
+        if after.state == State.REJECTED and after.change.added:
+            prints = [fingerprint(note.text) for note in after.change.added]
+            await self._db.redis.sadd(self._db.key("rejected", after.change.scope), *prints)
+        return after
+
+
+def _must_wait(proposal: Proposal) -> None:
+    if not proposal.waits:
+        by = f" by {proposal.decision.name}" if proposal.decision else ""
+        raise AlreadyDecided(f"This was already {proposal.state}{by}.")
+
+
+def _gist(change: Change) -> tuple[str, set[str], set[str]]:
+    added = {fingerprint(note.text) for note in change.added}
+    return change.scope, added, set() if added else {note.id for note in change.dropped}
+
+
+def _list_of(proposal: Proposal) -> str:
+    return proposal.change.actor if proposal.state == State.UNCONFIRMED else proposal.team
+
+
+def _swap(before: Proposal | None, after: Proposal) -> dict[str, Any]:
+    change = after.change
+    rejected = after.state == State.REJECTED and change.action == Action.WRITE
+    edited = {note.id for note in change.dropped}
+    new = tuple(note for note in change.added if note.id not in edited)
+    return {
+        "id": after.id,
+        "before": before.model_dump_json(exclude_defaults=True) if before else "",
+        "after": after.model_dump_json(exclude_defaults=True),
+        "list": _list_of(before or after),
+        "waits": after.waits,
+        "at": change.at.timestamp(),
+        "hide": change.hiding(new) if rejected else {},
+    }

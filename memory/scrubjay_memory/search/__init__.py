@@ -1,0 +1,6 @@
+"""One search over notes, topics, the archive and history."""
+
+from scrubjay_memory.search.embedder import DEFAULT_MODEL, Embedder
+from scrubjay_memory.search.finder import Hit, Search
+
+__all__ = ["DEFAULT_MODEL", "Embedder", "Hit", "Search"]

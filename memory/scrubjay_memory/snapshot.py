@@ -1,0 +1,68 @@
+"""Notes and messages as a prompt shows them: a line each, dated, with a source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from scrubjay_memory.history import Message
+from scrubjay_memory.note import Note
+from scrubjay_memory.notes import Loaded
+from scrubjay_memory.scopes import Kind, kind_of
+
+_HEADINGS = {
+    Kind.TEAM: "Team notes, approved by a manager",
+    Kind.CHANNEL: "This channel's notes, approved by a manager",
+    Kind.USER: "This person's notes",
+    Kind.BOT: "This person's notes for you alone",
+}
+_LONGEST_RECALLED = 600
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    text: str
+    notes: tuple[Note, ...]
+
+
+def inert(text: str) -> str:
+    """Text that cannot close the tag that marks it as data."""
+    return text.replace("</", "<\\/")
+
+
+def describe(item: Note | Message) -> str:
+    if isinstance(item, Message):
+        words = " ".join(item.text.split())
+        cut = words if len(words) <= _LONGEST_RECALLED else f"{words[:_LONGEST_RECALLED]} […]"
+        return inert(f"- On {item.at.date()}, {item.speaker} said: {cut}")
+    details = [f"{item.origin.at.date()}", f"from {item.origin.name or item.origin.how}"]
+    if item.on:
+        details.append(f"every year on {item.on:%m-%d}" if item.yearly else f"event on {item.on}")
+    if item.ends and not item.yearly:
+        details.append(f"until {item.ends}")
+    if item.is_topic:
+        details.append("a topic: memory_read has the rest")
+    return inert(f"- {item.line} ({', '.join(details)}; {kind_of(item.scope)} note {item.id})")
+
+
+def snapshot(scopes: Sequence[Loaded], now: datetime, room: int) -> Snapshot:
+    """What loads into every turn, within `room` bytes. It changes only with a write or the day."""
+    sections: dict[str, str] = {}
+    shown: list[Note] = []
+    # Small scopes go first, so that what they leave of their share is there for large ones.
+    by_size = sorted((s for s in scopes if s.notes), key=lambda loaded: len(loaded.notes))
+    for position, loaded in enumerate(by_size):
+        current = [note for note in loaded.notes if not note.expired(now)]
+        share, lines = room // (len(by_size) - position), {}
+        for note in sorted(current[::-1], key=lambda note: not note.stays_put):
+            line = describe(note)
+            if (size := len(line.encode()) + 1) <= share:
+                lines[note.id], share, room = line, share - size, room - size
+        fitting = [note for note in current if note.id in lines]
+        shown += fitting
+        rest = len(current) - len(fitting)
+        index = [f"({rest} older notes do not fit here; memory_search finds them.)"] if rest else []
+        if current:
+            heading = f"## {_HEADINGS[kind_of(loaded.scope)]}"
+            sections[loaded.scope] = "\n".join([heading, *(lines[n.id] for n in fitting), *index])
+    text = "\n\n".join(sections[loaded.scope] for loaded in scopes if loaded.scope in sections)
+    return Snapshot(text, tuple(shown))
