@@ -1,36 +1,37 @@
 """Searches several scopes as one. Hits are read from Redis, so a stale index cannot leak."""
 
 import asyncio
-import logging
-from collections import OrderedDict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-
-from redis import RedisError
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import islice
 
 from scrubjay_memory.database import Database
-from scrubjay_memory.history import Message
-from scrubjay_memory.note import Note
-from scrubjay_memory.search.embedder import Embedder
-from scrubjay_memory.search.follower import Follower, parse
-from scrubjay_memory.search.ranking import rank
+from scrubjay_memory.note import printable
+from scrubjay_memory.search.embedder import Embedder, Vectors
+from scrubjay_memory.search.follower import parse
+from scrubjay_memory.search.hits import Hit, is_near_duplicate, newer_first
+from scrubjay_memory.search.indexes import Indexes
+from scrubjay_memory.search.passages import passages
+from scrubjay_memory.search.query import LONGEST_QUERY, Query, is_small_talk, shares, understand
+from scrubjay_memory.search.ranking import Ranked, rank, rank_alike
+from scrubjay_memory.terms import term_set
 
-log = logging.getLogger(__name__)
-_MOST_SCOPES = 2000
-
-
-@dataclass(frozen=True)
-class Hit:
-    scope: str
-    item: Note | Message
-    score: float
+# The ranking is read in batches that no limit or offset changes, which keeps pages stable.
+_FIRST_BATCH, _LARGEST_BATCH = 24, 96
+# How far to look past near-duplicates for something else.
+_LOOKAHEAD = 150
 
 
 class Search:
-    def __init__(self, database: Database, embedder: Embedder) -> None:
-        self._db, self._embedder = database, embedder
-        self._followers: OrderedDict[str, Follower] = OrderedDict()
-        self._updates: set[asyncio.Task[None]] = set()
+    def __init__(
+        self,
+        database: Database,
+        embedder: Embedder,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self._db, self._embedder, self._clock = database, embedder, clock
+        self._indexes = Indexes(database, embedder)
 
     async def find(
         self,
@@ -42,74 +43,95 @@ class Search:
         skip: Collection[str] = (),
         notes_only: bool = False,
         neighbours: bool = False,
-        patience: float | None = 2.0,
+        patience: float | None = 0.08,
     ) -> list[Hit]:
         """The relevant notes and messages, best first, leaving out the ids in `skip`.
 
-        `neighbours` asks for the notes most like a new one: near-duplicates, and weak matches too.
+        `neighbours` asks for the notes on the same subject as a new one, near-duplicates included.
         Past `patience` seconds the index catches up in the background; None waits for all of it.
         """
-        followers = await self._caught_up(scopes, patience)
-        skipped = {kind + id for id in skip for kind in "nm"}
-        indexes = {s: f.index for s, f in followers.items() if not f.index.rows.keys() <= skipped}
-        if not indexes or not query.strip():
+        words = printable(query[:LONGEST_QUERY])
+        if not scopes or limit <= 0 or is_small_talk(words):
             return []
-        vector = None
-        if self._embedder.ready:
-            vector = (await asyncio.to_thread(self._embedder.embed, [query]))[0]
-        most = 2 * (offset + limit) + len(skip)
-        ranked = [
-            (score, scope, item)
-            for scope, index in indexes.items()
-            for score, item in rank(index, query, vector, most, notes_only or neighbours)
-            if item not in skipped
-        ]
-        ranked = sorted(ranked, reverse=True)[:most]
-        if not ranked:
+        skipped = frozenset(kind + id for id in skip for kind in "nm")
+        everything = await self._indexes.caught_up(scopes, skipped, patience)
+        indexes = {s: index for s, index in everything.items() if not index.rows.keys() <= skipped}
+        if not indexes:
             return []
-        stored = await self._db.run("fetch", *(part for _, s, item in ranked for part in (s, item)))
-        hits = [
-            Hit(scope, parse(item, content), score)
-            for (score, scope, item), content in zip(ranked, stored, strict=True)
-            if content
-        ]
+        now = self._clock()
+        if neighbours:
+            asked = Query(words, shares(sorted(term_set(words)), indexes.values()))
+            ranking = rank_alike(indexes, asked, await self._vector(words, {}), skipped)
+            hits = await self._first(offset + limit, ranking)
+        else:
+            asked = understand(words, indexes.values(), now)
+            if is_small_talk(words, asked.names):
+                return []
+            vector = await self._vector(words, asked.word_weights())
+            ranking = rank(indexes, asked, vector, skipped, notes_only, now)
+            hits = await self._first_varied(offset + limit, ranking, words, now)
         return hits[offset : offset + limit]
 
     async def prepare(self, scope: str) -> None:
         """Index and embed all of a scope now, so that no later search has to."""
-        await self._caught_up([scope], None)
+        await self._indexes.caught_up([scope], frozenset(), None)
 
     async def close(self) -> None:
-        for update in self._updates:
-            update.cancel()
-        await asyncio.gather(*self._updates, return_exceptions=True)
+        await self._indexes.close()
 
-    async def _caught_up(
-        self, scopes: Sequence[str], patience: float | None
-    ) -> dict[str, Follower]:
-        followers = {scope: self._follower(scope) for scope in scopes}
-        if not followers:
-            return {}
-        if patience is None:
-            await self._embedder.wait()
-        updates = [asyncio.create_task(self._update(f)) for f in followers.values()]
-        for update in updates:
-            self._updates.add(update)
-            update.add_done_callback(self._updates.discard)
-        await asyncio.wait(updates, timeout=patience)
-        return followers
+    async def _vector(self, words: str, weights: dict[str, float]) -> Vectors | None:
+        if not self._embedder.ready:
+            return None
+        return await asyncio.to_thread(self._embedder.embed_query, words, weights)
 
-    async def _update(self, follower: Follower) -> None:
-        try:
-            await follower.read()
-            if follower.lacks_vectors and self._embedder.ready:
-                await follower.embed()
-        except RedisError as error:
-            log.warning("The search index could not catch up: %s", error)
+    async def _first(self, wanted: int, ranking: Iterator[Ranked]) -> list[Hit]:
+        hits: list[Hit] = []
+        batches = self._batches(ranking, lambda ranked: (ranked.scope, ranked.item))
+        while len(hits) < wanted and (batch := await anext(batches, None)) is not None:
+            hits += batch
+        return hits
 
-    def _follower(self, scope: str) -> Follower:
-        follower = self._followers.pop(scope, None) or Follower(self._db, self._embedder, scope)
-        self._followers[scope] = follower
-        if len(self._followers) > _MOST_SCOPES:
-            self._followers.popitem(last=False)
-        return follower
+    async def _first_varied(
+        self, wanted: int, ranking: Iterator[Ranked], words: str, now: datetime
+    ) -> list[Hit]:
+        hits: list[Hit] = []
+        held_back: list[Hit] = []
+        batches = self._batches(ranking, lambda ranked: ranked.wording)
+        while len(hits) < wanted and (batch := await anext(batches, None)) is not None:
+            for hit in newer_first(batch, words, now):
+                if len(hits) >= wanted:
+                    break
+                looking = len(hits) + len(held_back) < _LOOKAHEAD
+                (held_back if looking and is_near_duplicate(hit, hits) else hits).append(hit)
+                if len(hits) + len(held_back) == _LOOKAHEAD:
+                    hits, held_back = hits + _below(hits, held_back), []
+        return hits + _below(hits, held_back)
+
+    async def _batches(
+        self, ranking: Iterator[Ranked], identity: Callable[[Ranked], object]
+    ) -> AsyncIterator[list[Hit]]:
+        """What is still visible of the ranking, with one hit for each identity."""
+        seen, size = set[object](), _FIRST_BATCH
+        unseen = (ranked for ranked in ranking if identity(ranked) not in seen)
+        while batch := list(islice(unseen, size)):
+            # A message that was found through its neighbour goes when that one is forgotten.
+            keys = list({(r.scope, item) for r in batch for item in (r.item, r.anchor)})
+            replies = await self._db.run("fetch", *(part for key in keys for part in key))
+            stored, hits = dict(zip(keys, replies, strict=True)), []
+            for ranked in batch:
+                content, anchor = (stored[ranked.scope, i] for i in (ranked.item, ranked.anchor))
+                if content and anchor and identity(ranked) not in seen:
+                    seen.add(identity(ranked))
+                    hits.append(_hit(ranked, content))
+            yield hits
+            size = min(2 * size, _LARGEST_BATCH)
+
+
+def _hit(ranked: Ranked, stored: bytes) -> Hit:
+    item = parse(ranked.item, stored)
+    parts = passages(item.text)
+    return Hit(ranked.scope, item, ranked.score, parts[min(ranked.passage, len(parts) - 1)])
+
+
+def _below(hits: Sequence[Hit], held_back: Sequence[Hit]) -> list[Hit]:
+    return [replace(hit, score=min(hit.score, hits[-1].score)) for hit in held_back]

@@ -2,17 +2,30 @@
 
 import asyncio
 import json
-import zlib
-
-import numpy as np
+from collections import deque
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
 
 from scrubjay_memory.database import Database, text
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
 from scrubjay_memory.search.embedder import Embedder
 from scrubjay_memory.search.index import Index
+from scrubjay_memory.search.passages import passages
+from scrubjay_memory.search.vectors import pack, stamp, unpack
 
-_FEED_BATCH, _ITEM_BATCH, _EMBED_BATCH = 200, 500, 32
+Entry = Any  # a stream entry: its id and its fields
+FEED_BATCH = 100
+_ITEM_BATCH, _EMBED_BATCH, _NEWEST = 250, 16, 32
+# Indexing this much text takes a millisecond or two; then replies get the event loop.
+_CHARACTERS_AT_A_TIME = 4000
+
+
+class Stored(NamedTuple):
+    item: str
+    content: bytes | None
+    vectors: bytes | None
 
 
 def parse(item: str, stored: bytes | str) -> Note | Message:
@@ -22,90 +35,130 @@ def parse(item: str, stored: bytes | str) -> Note | Message:
 class Follower:
     def __init__(self, database: Database, embedder: Embedder, scope: str) -> None:
         self._db, self._embedder, self._scope = database, embedder, scope
-        self.index = Index()
+        self.feed = database.key("feed", scope)
         self.position = "0-0"
-        self._unembedded: dict[str, int] = {}
-        self._reading, self._embedding = asyncio.Lock(), asyncio.Lock()
+        # Items that no search needs a vector for yet.
+        self.spared: frozenset[str] = frozenset()
+        self._feed_has_more = False
+        self._indexing = asyncio.Lock()
+        self._start_empty()
+
+    def _start_empty(self) -> None:
+        self.index = Index()
+        self._unread: deque[str] = deque()
+        self._versions: dict[str, int] = {}
+        self._unembedded: dict[str, bytes] = {}
 
     @property
-    def lacks_vectors(self) -> bool:
-        return bool(self._unembedded)
+    def behind(self) -> bool:
+        return bool(self._unread) or self._feed_has_more
+
+    def accept(self, entries: Sequence[Entry]) -> None:
+        """Queue what these feed entries name. Searches that run at once bring the same ones."""
+        for id, fields in entries:
+            if _order(text(id)) > _order(self.position):
+                self.position = text(id)
+                if b"items" in fields:
+                    self._unread += json.loads(fields[b"items"])
+                else:  # the scope was erased
+                    self._start_empty()
+        self._feed_has_more |= len(entries) == FEED_BATCH
 
     async def read(self) -> None:
-        async with self._reading:
-            key = self._db.key("feed", self._scope)
-            while entries := await self._db.redis.xrange(
-                key, f"({self.position}", count=_FEED_BATCH
-            ):
-                items: list[str] = []
-                for _, fields in entries:
-                    if fields and b"items" in fields:
-                        items += json.loads(fields[b"items"])
-                    else:  # the scope was erased
-                        self.index, self._unembedded, items = Index(), {}, []
-                for start in range(0, len(items), _ITEM_BATCH):
-                    batch = items[start : start + _ITEM_BATCH]
-                    for item, content in zip(batch, await self._contents(batch), strict=True):
-                        self.index.remove(item)
-                        self._unembedded.pop(item, None)
-                        if content and not (isinstance(content, Message) and content.unlisted):
-                            self.index.add(item, content)
-                            self._unembedded[item] = self._stamp(content.text)
-                self.position = text(entries[-1][0])
-                if len(entries) < _FEED_BATCH:
-                    return
+        while self.behind:
+            if unread := self._unread:
+                batch = list(islice(unread, _ITEM_BATCH))
+                await self._index(batch, in_order=True)
+                for _ in batch:
+                    unread.popleft()
+            else:
+                start = self.position
+                entries = await self._db.redis.xrange(self.feed, f"({start}", count=FEED_BATCH)
+                # A search may have read further meanwhile, and seen that there is more.
+                self._feed_has_more = self.position != start
+                self.accept(entries or ())
 
-    async def embed(self) -> None:
+    async def read_newest(self) -> None:
+        """Index the latest writes ahead of their turn, for a search that cannot wait for it."""
+        entries: Sequence[Entry] = await self._db.redis.xrevrange(self.feed, count=_NEWEST) or ()
+        items = (i for _, fields in entries for i in json.loads(fields.get(b"items", "[]"))[::-1])
+        await self._index(list(islice(items, _NEWEST)), in_order=False)
+
+    def lacking_vectors(self) -> list[str]:
+        """The next few items to embed, newest first."""
+        wanted = (item for item in reversed(self._unembedded) if item not in self.spared)
+        return list(islice(wanted, _EMBED_BATCH))
+
+    async def embed(self, items: Sequence[str]) -> None:
         """Fill in vectors: from Redis where any machine has computed them, else from the model."""
-        async with self._embedding:
-            wanted = list(self._unembedded)
-            for start in range(0, len(wanted), _ITEM_BATCH):
-                batch = wanted[start : start + _ITEM_BATCH]
-                stored = await self._db.redis.hmget(self._db.key("vectors", self._scope), batch)
-                self._take(
-                    {i: v for i, v in zip(batch, stored, strict=True) if isinstance(v, bytes)}
-                )
-            wanted = sorted(self._unembedded, reverse=True)  # notes first
-            for start in range(0, len(wanted), _EMBED_BATCH):
-                batch = wanted[start : start + _EMBED_BATCH]
-                contents = zip(batch, await self._contents(batch), strict=True)
-                texts = {item: content.text for item, content in contents if content}
-                if texts:
-                    packed = await asyncio.to_thread(self._compute, texts)
-                    self._take(packed)
-                    pairs: list[str | bytes] = [p for i, v in packed.items() for p in (i, v)]
-                    await self._db.run("vectors", self._scope, *pairs)
+        stamps = {item: self._unembedded.get(item) for item in items}
+        texts = {}
+        for item, content, vectors in await self._load(items):
+            if content and not self._take(item, vectors):
+                texts[item] = parse(item, content).text
+        computed = await asyncio.to_thread(self._compute, texts) if texts else {}
+        for item, was in stamps.items():
+            # An item that has changed or gone comes through the feed again.
+            if not self._take(item, computed.get(item)) and self._unembedded.get(item) == was:
+                self._unembedded.pop(item, None)
+        if computed:
+            await self._db.run("vectors", self._scope, *(x for kv in computed.items() for x in kv))
 
-    async def _contents(self, items: list[str]) -> list[Note | Message | None]:
+    async def _index(self, items: Sequence[str], *, in_order: bool) -> None:
+        async with self._indexing:
+            index, characters = self.index, 0
+            for stored in await self._load(items):
+                if self.index is not index:  # erased meanwhile
+                    return
+                self._update(stored, in_order)
+                characters += len(stored.content or b"")
+                if characters > _CHARACTERS_AT_A_TIME:
+                    characters = 0
+                    await asyncio.sleep(0)
+
+    def _update(self, stored: Stored, in_order: bool) -> None:
+        item, version = stored.item, hash((stored.content, in_order))
+        if self._versions.get(item) in (version, hash((stored.content, True))):
+            return
+        self.index.remove(item)
+        self._versions.pop(item, None)
+        self._unembedded.pop(item, None)
+        content = parse(item, stored.content) if stored.content else None
+        if content and not (isinstance(content, Message) and content.unlisted):
+            self.index.add(item, content, in_order=in_order)
+            self._versions[item] = version
+            self._unembedded[item] = stamp(self._embedder.model, content.text)
+            self._take(item, stored.vectors)
+
+    async def _load(self, items: Sequence[str]) -> list[Stored]:
         """Hidden messages too: they come back if a forgetting is undone."""
-        pipeline = self._db.redis.pipeline()
-        for table in ("messages", "loaded", "archive"):
-            pipeline.hmget(self._db.key(table, self._scope), [item[1:] for item in items])
-        rows = zip(items, *await pipeline.execute(), strict=True)
-        stored = ((item, message if item[0] == "m" else a or b) for item, message, a, b in rows)
-        return [parse(item, content) if content else None for item, content in stored]
-
-    def _stamp(self, words: str) -> int:
-        """Ties a stored vector to its model and text, so that a change of either renews it."""
-        return zlib.crc32(f"{self._embedder.model}\0{words}".encode())
+        if not items:
+            return []
+        pipeline = self._db.redis.pipeline()  # a transaction, as notes move between two tables
+        pipeline.hmget(self._db.key("vectors", self._scope), items)
+        for kind, table in (("m", "messages"), ("n", "loaded"), ("n", "archive")):
+            if ids := [item[1:] for item in items if item[0] == kind]:
+                pipeline.hmget(self._db.key(table, self._scope), ids)
+        vectors, *tables = await pipeline.execute()
+        notes = [item for item in items if item[0] == "n"]
+        asked = [item for item in items if item[0] == "m"] + notes + notes
+        replies = (content for table in tables for content in table)
+        contents = {item: content for item, content in zip(asked, replies, strict=True) if content}
+        return [Stored(i, contents.get(i), v) for i, v in zip(items, vectors, strict=True)]
 
     def _compute(self, texts: dict[str, str]) -> dict[str, bytes]:
-        vectors = self._embedder.embed(list(texts.values()))
-        scaled = np.rint(vectors * 127 / (np.abs(vectors).max(axis=1, keepdims=True) + 1e-9))
         return {
-            item: self._stamp(words).to_bytes(4) + row.astype(np.int8).tobytes()
-            for (item, words), row in zip(texts.items(), scaled, strict=True)
+            item: stamp(self._embedder.model, words) + pack(self._embedder.embed(passages(words)))
+            for item, words in texts.items()
         }
 
-    def _take(self, packed: dict[str, bytes]) -> None:
-        fresh = {
-            i: v[4:] for i, v in packed.items() if self._unembedded.get(i) == int.from_bytes(v[:4])
-        }
-        if not fresh:
-            return
-        vectors = np.frombuffer(b"".join(fresh.values()), dtype=np.int8).astype(np.float32)
-        vectors = vectors.reshape(len(fresh), -1)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
-        self.index.set_vectors([self.index.rows[item] for item in fresh], vectors)
-        for item in fresh:
-            del self._unembedded[item]
+    def _take(self, item: str, stamped: bytes | None) -> bool:
+        if not stamped or stamped[:4] != self._unembedded.get(item):
+            return False
+        self.index.set_vectors(item, unpack(stamped[4:]))
+        del self._unembedded[item]
+        return True
+
+
+def _order(entry_id: str) -> tuple[int, ...]:
+    return tuple(map(int, entry_id.split("-")))
