@@ -1,0 +1,1 @@
+"""Scrubjay, a self-hosted AI teammate for Slack and Discord."""

@@ -35,6 +35,8 @@ class Change(BaseModel, frozen=True):
     approved_by: str = ""
     # No model has yet said whether the added notes replace others.
     unjudged: bool = False
+    # The scope's version when that was judged. A note written since then was not a candidate.
+    judged_at: str | None = None
 
     @property
     def removed(self) -> tuple[Note, ...]:

@@ -2,12 +2,15 @@
 
 from redis.asyncio import Redis
 
+from scrubjay_memory import trust
+from scrubjay_memory.change import Change
 from scrubjay_memory.database import Database
 from scrubjay_memory.history import History
 from scrubjay_memory.notes import Notes
 from scrubjay_memory.review import Review
 from scrubjay_memory.search import Embedder, Search
 from scrubjay_memory.switches import Switches
+from scrubjay_memory.verdicts import Verdicts
 
 
 class Memory:
@@ -19,3 +22,9 @@ class Memory:
         self.review = Review(self.database, self.notes)
         self.search = Search(self.database, embedder)
         self.switches = Switches(self.database)
+        self.verdicts = Verdicts(self.database)
+
+    async def as_operator(self, change: Change, *, exact: bool = False) -> Change:
+        """Apply a change that was made in the shell or in the Markdown folder."""
+        verdict = trust.decide(trust.Request(trust.Via.OPERATOR, change.scope))
+        return await self.notes.apply(change.but(reason=verdict.reason), exact=exact)

@@ -7,10 +7,11 @@ from base64 import b32encode
 from datetime import date, datetime
 from enum import StrEnum
 from textwrap import shorten
-from typing import Any
+from typing import Annotated, Any
+from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AfterValidator, AwareDatetime, BaseModel
 
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
@@ -18,6 +19,13 @@ from scrubjay_memory.secrets import blank
 LONGEST_LINE = 500
 LONGEST_TOPIC = 50_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+
+
+def known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, OSError):
+        raise ValueError(f"{name!r} is not a time zone") from None
 
 
 class How(StrEnum):
@@ -49,7 +57,7 @@ class Note(BaseModel, frozen=True):
     on: date | None = None
     yearly: bool = False
     ends: date | None = None
-    zone: str = "UTC"
+    zone: Annotated[str, AfterValidator(known_zone)] = "UTC"
     pinned: bool = False
     about_me: bool = False
 
@@ -78,6 +86,11 @@ class Note(BaseModel, frozen=True):
             return False
         return now.astimezone(ZoneInfo(self.zone)).date() > self.ends
 
+    def moved_to(self, scope: str) -> "Note":
+        """A copy for other readers, without what points at where it was first said."""
+        origin = self.origin.model_copy(update={"seen_in": "", "link": "", "messages": ()})
+        return self.but(id=new_id(), scope=scope, origin=origin)
+
     def but(self, **fields: Any) -> "Note":
         return self.model_copy(update=fields)
 
@@ -86,6 +99,10 @@ def short_id(*seeds: str) -> str:
     """The same seeds give the same id, so a step that runs twice writes once."""
     digest = hashlib.blake2b("\0".join(seeds).encode(), digest_size=10).digest()
     return b32encode(digest).decode()[:10].lower()
+
+
+def new_id() -> str:
+    return short_id(uuid4().hex)
 
 
 def printable(text: str) -> str:

@@ -16,6 +16,7 @@ from scrubjay_memory.errors import Refused, Stale
 from scrubjay_memory.note import Note, fingerprint
 
 _CACHED_NOTES = 20_000
+_UNDO_REACH = 50
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,16 @@ class Notes:
         stored = await self._db.redis.hmget(self._db.key("changes", scope), ids) if ids else []
         return [Change.model_validate_json(change) for change in stored if change]
 
+    async def undoable(self, scope: str) -> list[Change]:
+        """The recent changes that still stand, newest first."""
+        undone, standing = set(), []
+        for change in reversed(await self.log(scope, -_UNDO_REACH)):
+            if change.id not in undone and change.undoes:
+                undone.add(change.undoes)
+            elif change.id not in undone:
+                standing.append(change)
+        return standing
+
     async def apply(
         self, change: Change, *, exact: bool = False, proposal: dict[str, Any] | None = None
     ) -> Change:
@@ -150,7 +161,7 @@ class Notes:
             "move": [(id, "archive", "loaded") for id in restored]
             + [(id, "loaded", "archive") for id in archived],
             "hide": change.hiding(change.forgotten),
-            "unjudged": change.unjudged,
+            "unjudged": change.unjudged or change.judged_at not in (None, loaded.version),
             "proposal": proposal or False,
         }
         outcome = await self._db.run(

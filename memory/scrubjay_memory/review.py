@@ -17,8 +17,8 @@ MOST_PENDING = 25
 
 
 class State(StrEnum):
-    UNCONFIRMED = "unconfirmed"
     PENDING = "pending"
+    CONFIRMED = "confirmed"
     APPROVED = "approved"
     REJECTED = "rejected"
     WITHDRAWN = "withdrawn"
@@ -35,8 +35,10 @@ class Decision(BaseModel, frozen=True):
 
 class Proposal(BaseModel, frozen=True):
     change: Change
-    state: State
     proposer_name: str
+    state: State = State.PENDING
+    # It is a question to its author, and no manager sees it.
+    asked: bool = False
     # Whose managers decide it.
     team: str = ""
     # Made in a direct chat or a private channel: no link to it may be shown elsewhere.
@@ -55,7 +57,7 @@ class Proposal(BaseModel, frozen=True):
 
     @property
     def waits(self) -> bool:
-        return self.state in (State.UNCONFIRMED, State.PENDING)
+        return self.state == State.PENDING
 
     def but(self, **fields: Any) -> "Proposal":
         return self.model_copy(update=fields)
@@ -100,7 +102,7 @@ class Review:
                 return other
         own = [other for other in others if other.change.actor == proposal.change.actor]
         if len(own) >= MOST_PENDING:
-            if proposal.state == State.PENDING:
+            if not proposal.asked:
                 raise Refused(
                     f"You have {MOST_PENDING} proposals waiting. "
                     "A manager has to decide some before you can add more."
@@ -208,7 +210,7 @@ def _gist(change: Change) -> tuple[str, set[str], set[str]]:
 
 
 def _list_of(proposal: Proposal) -> str:
-    return proposal.change.actor if proposal.state == State.UNCONFIRMED else proposal.team
+    return proposal.change.actor if proposal.asked else proposal.team
 
 
 def _swap(before: Proposal | None, after: Proposal) -> dict[str, Any]:

@@ -12,7 +12,7 @@ _FORMATS = (
     r"\b[sr]k_(?:live|test)_\w{16,}|\bwhsec_\w{24,}",
     r"\b(?:xox[a-z]|xapp)-\d[\w-]{8,}",
     r"\bgithub_pat_\w{22,}|\bhf_[A-Za-z]{30,}|\bnpm_\w{36}|\bAIza[\w-]{35}|\bgsk_\w{40,}",
-    r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
+    r"eyJ[\w-]{8,500}\.eyJ[\w-]{8,}\.[\w-]*",
     r"(?<=discord\.com/api/webhooks/)\d+/[\w-]+",
 )
 # In these, only the group is secret.
@@ -26,15 +26,16 @@ _PASSWORD = (
 _LABELLED = re.compile(
     rf"(?:(?P<password>{_PASSWORD})|(?P<pin>\bpin(?: code| number)?)"
     r"|(?:api|access|secret|private|licen[cs]e|auth|signing)[ _-]?key|secret|token)"
-    r"(?:(?P<sign>[\"']?[ \t]{0,3}[:=：是は][ \t]{0,3})"
+    r"(?:(?:[\"']?[ \t]{0,3}[:=：是は][ \t]{0,3})"
     r"|(?: (?:for|to|of|on|at)(?: [\w.'@/-]{1,40}){1,4}?)?"
-    r"(?: (?:is now|is|was|ist|es|est|é|(?:changed|set|reset) to|to|=):?|:|'s) )"
-    r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|“[^”\n]{3,200}”|\S{3,200})",
+    r"(?: (?:is now|is|was|ist|es|est|é|(?:changed|set|reset) to|=):?|:|'s) "
+    r"|(?P<weak> (?:to )?(?=\S{0,40}\d)))"
+    r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|“[^”\n]{3,200}”|\S{3,4000})",
     re.IGNORECASE,
 )
 _NOT_A_VALUE = re.compile(
-    r"[$<{\[%*]|https?://|[~.]?/\w+/|[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+$|[A-Z]+(?:_[A-Z]+)+$"
-    r"|[a-z]+(?:_[a-z]+)+$|1Password|v?\d+\.\d+"
+    r"[<{\[]|\$(?:[{(]|[A-Z_]+$)|\*+$|https?://|[~.]?/\w+/|[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+$"
+    r"|[A-Z]+(?:_[A-Z]+)+$|[a-z]+(?:_[a-z]+)+$|1Password|v?\d+\.\d+"
 )
 # What people say about a password, as opposed to the password.
 _DESCRIPTION = re.compile(
@@ -97,7 +98,11 @@ def _blank_value(found: re.Match[str]) -> str:
     if not value or _NOT_A_VALUE.match(value):
         return found[0]
     odd = bool(re.search(r"\d|[^\w\s-].|[a-z][A-Z]", value))
-    if found["pin"]:
+    if found["weak"]:  # "password hunter2", as against "password policy"
+        secret = (
+            bool(found["password"] and re.search(r"[^\W\d].*\d|\d{6}", value)) and len(value) > 5
+        )
+    elif found["pin"]:
         secret = value.isdigit() and len(value) >= 4
     elif not found["password"]:
         secret = len(value) >= 8 and " " not in value and bool(re.search(r"\d", value))

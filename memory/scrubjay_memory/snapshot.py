@@ -53,7 +53,7 @@ def snapshot(scopes: Sequence[Loaded], now: datetime, room: int) -> Snapshot:
     for position, loaded in enumerate(by_size):
         current = [note for note in loaded.notes if not note.expired(now)]
         share, lines = room // (len(by_size) - position), {}
-        for note in sorted(current[::-1], key=lambda note: not note.stays_put):
+        for note in sorted(current, key=lambda n: (n.stays_put, n.origin.at), reverse=True):
             line = describe(note)
             if (size := len(line.encode()) + 1) <= share:
                 lines[note.id], share, room = line, share - size, room - size

@@ -34,9 +34,12 @@ async def plan_write(
             pinned=same.stays_put or note.pinned,
             about_me=same.about_me or note.about_me,
         )
+    (loaded,) = await notes.loaded(note.scope)
     outdated = await outdated_by(search, judge, note)
     dropped = (*([same] if same else []), *(outdated or ()))
-    return change.but(added=(note,), dropped=dropped, unjudged=outdated is None)
+    return change.but(
+        added=(note,), dropped=dropped, unjudged=outdated is None, judged_at=loaded.version
+    )
 
 
 async def outdated_by(search: Search, judge: Judge | None, note: Note) -> list[Note] | None:

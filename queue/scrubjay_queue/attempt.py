@@ -19,8 +19,11 @@ REDIS_DOWN = (exceptions.ConnectionError, exceptions.TimeoutError)
 class Handler(Protocol):
     async def run(self, turn: Turn) -> None: ...
 
-    async def gave_up(self, turn: Turn, reason: str) -> None:
-        """Tell the people who are waiting. Step names must include `turn.round`."""
+    async def gave_up(self, turn: Turn, reason: str | None) -> None:
+        """Tell the people who are waiting. Step names must include `turn.round`.
+
+        The reason is that of a GiveUp; a turn that crashed again and again has none.
+        """
 
 
 async def attempt(turn: Turn, handler: Handler, worker: str) -> None:
@@ -45,7 +48,7 @@ async def attempt(turn: Turn, handler: Handler, worker: str) -> None:
 
 async def _run_or_set_aside(turn: Turn, handler: Handler) -> None:
     tries, failure = turn.scripts.limits.tries, f"failure:{turn.round}"
-    reason = f"it failed {tries} times in a row"
+    reason = ""
     if turn.tries <= tries and not turn.done(failure):
         try:
             await handler.run(turn)
@@ -57,10 +60,11 @@ async def _run_or_set_aside(turn: Turn, handler: Handler) -> None:
 
     # Saving the reason renews the tries, which now bound the attempts to tell people.
     reason = await turn.step(failure, TEXT, lambda: asyncio.sleep(0, reason))
-    log.warning("Turn %s is set aside: %s", turn.id, reason)
     if turn.tries <= tries:
         with suppress(GiveUp):
-            await handler.gave_up(turn, reason)
+            await handler.gave_up(turn, reason or None)
+    reason = reason or f"it failed {tries} times in a row"
+    log.warning("Turn %s is set aside: %s", turn.id, reason)
     record = SetAside(
         id=turn.id, conversation=turn.conversation, reason=reason, at=datetime.now(UTC)
     )

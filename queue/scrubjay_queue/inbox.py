@@ -39,6 +39,10 @@ class Inbox:
         )
         return Receipt(receipt.decode())
 
+    async def is_idle(self, conversation: str) -> bool:
+        """Whether all of its entries have had their turn."""
+        return not await self._scripts.redis.exists(f"{self._scripts.prefix}state:{conversation}")
+
     async def schedule(self, timer: str, seconds: float, conversation: str, entry: Entry) -> None:
         """Add the entry after a delay, once. Scheduling the same timer again replaces it."""
         await self._scripts.run(

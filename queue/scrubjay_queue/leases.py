@@ -5,6 +5,7 @@ This runs on a thread of its own, so a busy event loop does not cost a worker it
 
 import asyncio
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -62,5 +63,8 @@ class LeaseKeeper:
         for turn, signals in zip(turns, self._renew(args=(*self._first, *pairs)), strict=True):
             if signals >= 0:
                 turn.held_until = asked + self._limits.lease
-            if signals > 0:  # in case the published signal was missed
-                self._loop.call_soon_threadsafe(turn.signal, signals)
+            # A published signal can be missed. A lost lease cancels the model call as well.
+            if signals:
+                self._loop.call_soon_threadsafe(
+                    turn.signal, signals if signals > 0 else sys.maxsize
+                )

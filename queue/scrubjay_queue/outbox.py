@@ -5,6 +5,8 @@ import hashlib
 import logging
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
@@ -61,22 +63,56 @@ async def deliver(turn: Turn, name: str, sender: Sender[M], message: M) -> str:
     """Send the message once. Returns its id on the platform, or "" if it was refused for good."""
 
     async def work() -> str:
-        token = _sending.set(turn)
         try:
-            return await _send(turn, name, sender, message)
+            with _on_behalf_of(turn):
+                return await _send(turn, name, sender, message)
         except Undeliverable as error:
             log.warning("A message to %s was refused: %s", turn.conversation, error)
             return ""
-        finally:
-            _sending.reset(token)
 
     return await turn.step(name, TEXT, work)
 
 
-async def _send(turn: Turn, name: str, sender: Sender[M], message: M) -> str:
-    limits, bucket = turn.scripts.limits, sender.bucket(message)
+async def try_once(turn: Turn, name: str, sender: Sender[M], message: M) -> str:
+    """Post a draft, or once it is posted an edit of it, unless that would mean waiting.
+
+    Returns the draft's id if it has one. `deliver` settles an attempt whose outcome is unknown.
+    """
+    id, bucket = turn.saved(name, TEXT) or "", sender.bucket(message)
+    if not id and (turn.done(name) or turn.begun_at(name) is not None):
+        return ""
+    try:
+        if not await turn.begin(name, bucket):
+            with _on_behalf_of(turn):
+                sent = await sender.send(message, _delivery(turn, name))
+            return await turn.step(name, TEXT, lambda: asyncio.sleep(0, sent))
+    except RateLimited as limit:
+        await _pause(turn, bucket, limit)
+    except (Unreachable, Undeliverable) as error:
+        log.debug("A draft was not shown: %s", error)
+    return id
+
+
+@contextmanager
+def _on_behalf_of(turn: Turn) -> Iterator[None]:
+    token = _sending.set(turn)
+    try:
+        yield
+    finally:
+        _sending.reset(token)
+
+
+def _delivery(turn: Turn, name: str) -> str:
     # Discord's nonce holds 25 characters.
-    delivery = hashlib.sha256(f"{turn.id}/{name}".encode()).hexdigest()[:24]
+    return hashlib.sha256(f"{turn.id}/{name}".encode()).hexdigest()[:24]
+
+
+async def _pause(turn: Turn, bucket: str, limit: RateLimited) -> None:
+    await turn.scripts.run("pause", bucket, max(1, math.ceil(limit.seconds * 1000)))
+
+
+async def _send(turn: Turn, name: str, sender: Sender[M], message: M) -> str:
+    limits, bucket, delivery = turn.scripts.limits, sender.bucket(message), _delivery(turn, name)
     in_doubt, failures = turn.begun_at(name) is not None, 0
     while True:
         if pause := await turn.begin(name, bucket):
@@ -91,7 +127,7 @@ async def _send(turn: Turn, name: str, sender: Sender[M], message: M) -> str:
             in_doubt = False
             return await sender.send(message, delivery)
         except RateLimited as limit:
-            await turn.scripts.run("pause", bucket, max(1, math.ceil(limit.seconds * 1000)))
+            await _pause(turn, bucket, limit)
         except Unreachable as error:
             in_doubt, failures = True, failures + 1
             if time.time() - since > limits.keep_sending and not turn.round:

@@ -78,6 +78,9 @@ class Turn:
     def done(self, name: str) -> bool:
         return self._steps.get(name, _BEGUN)[0] == _RESULT
 
+    def saved(self, name: str, kind: TypeAdapter[T]) -> T | None:
+        return kind.validate_json(self._steps[name][1:]) if self.done(name) else None
+
     def begun_at(self, name: str) -> float | None:
         """When a step whose outcome is unknown first began to act."""
         saved = self._steps.get(name, _RESULT)

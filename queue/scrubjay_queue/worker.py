@@ -77,7 +77,7 @@ class TurnWorker(SimpleWorker):
 
     def _take_jobs(self) -> None:
         queues = {queue.key.encode(): queue for queue in self.queues}
-        taken = 0
+        taken, warned_at = 0, -math.inf
         while self._taking:
             with self._slots_changed:
                 lanes = open_lanes(self._scripts.limits.slots, self._running, taken)
@@ -96,7 +96,9 @@ class TurnWorker(SimpleWorker):
             except (DequeueTimeout, NoSuchJobError):
                 continue
             except RedisError as error:
-                log.warning("Waiting for Redis: %s", error)
+                if time.monotonic() - warned_at > _HEARTBEAT:
+                    warned_at = time.monotonic()
+                    log.warning("Waiting for Redis: %s", error)
                 time.sleep(self._scripts.limits.tick)
 
     def _start(self, conversation: str, lane: Lane) -> None:

@@ -34,6 +34,10 @@ class Post:
     at: float = field(default_factory=time.perf_counter, repr=False)
     # Every button ever shown: a stale screen can click one that an edit has removed.
     offered: dict = field(default_factory=dict, repr=False)
+    edited_at: float | None = field(default=None, repr=False)
+
+    def edited(self):
+        self.edits, self.edited_at = self.edits + 1, time.perf_counter()
 
 
 @dataclass

@@ -45,7 +45,7 @@ class Discord(Chat):
     def env(self):
         return {
             "DISCORD_TOKEN": TOKEN,
-            "SCRUBJAY_DISCORD__GUILDS": f'["{self.guild_id}"]',
+            "SCRUBJAY_DISCORD__GUILDS": str(self.guild_id),
             "SCRUBJAY_DISCORD__API_URL": f"{self.url}/api/v10",
             "SCRUBJAY_DISCORD__GATEWAY_URL": self.url.replace("http", "ws") + "/gateway",
         }

@@ -196,7 +196,7 @@ class RestApi:
             post.at = time.perf_counter()
             self.discord.record(post)
         else:
-            post.edits += 1
+            post.edited()
             message["edited_timestamp"] = self.discord.now()
         return message
 

@@ -133,7 +133,7 @@ class WebApi:
         slack = self.slack
         self._check(body, text_limit=4000)
         content.show(post, body)
-        post.edits += 1
+        post.edited()
         if message := slack.messages.get((post.channel, post.id)):
             message.update(_stored(body))
             if slack.echo:

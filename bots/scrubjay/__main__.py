@@ -1,0 +1,3 @@
+from scrubjay.cli import main
+
+main()

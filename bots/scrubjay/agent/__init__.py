@@ -1,0 +1,1 @@
+"""The model, its prompt, its tools and the step loop."""

@@ -1,0 +1,211 @@
+"""Calls the model, with retries and a fallback, and words its failures for people."""
+
+import asyncio
+import logging
+import os
+import random
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from aiohttp import ClientConnectorError
+from pydantic import BaseModel, ValidationError
+from pydantic_ai import exceptions, models
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    PartDeltaEvent,
+    PartStartEvent,
+    SystemPromptPart,
+    TextPart,
+    TextPartDelta,
+    UserPromptPart,
+)
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from scrubjay.errors import Problem
+from scrubjay.model_choice import Endpoint
+from scrubjay_memory.note import Note
+from scrubjay_memory.secrets import blank
+from scrubjay_queue.errors import GiveUp
+
+log = logging.getLogger(__name__)
+Shape = TypeVar("Shape", bound=BaseModel)
+_PAUSES = (0.5, 1.0, 2.0, None)
+_LONGEST_PAUSE = 30.0
+# People wait for the judge's answer, and it can always be asked again later.
+_JUDGE_TIMEOUT = 15.0
+_FAILURES = (exceptions.AgentRunError, TimeoutError)
+
+
+@cache
+def prompt_text(name: str) -> str:
+    return (files(__package__) / "prompts" / f"{name}.txt").read_text().strip()
+
+
+class _Outdated(BaseModel):
+    outdated: list[int]
+
+
+class Model:
+    def __init__(self, endpoints: Sequence[Endpoint], timeout: float) -> None:
+        self.name = endpoints[0].name
+        self._models = [_connect(endpoint) for endpoint in endpoints]
+        self._settings = ModelSettings(timeout=timeout, cache=True)
+        self._without_tools: set[str] = set()
+
+    async def ask(
+        self,
+        messages: Sequence[ModelMessage],
+        tools: Sequence[ToolDefinition] = (),
+        on_text: Callable[[str], None] | None = None,
+    ) -> ModelResponse:
+        """Streams if `on_text` is given, which gets the text so far. Raises GiveUp in the end."""
+        hopeful, causes = list(self._models), {}
+        for pause in _PAUSES:
+            wanted = 0.0
+            for model in list(hopeful):
+                try:
+                    return await self._request(model, messages, tools, on_text)
+                except _FAILURES as error:
+                    causes[model.model_name] = _cause(model, error)
+                    log.info("A model call failed: %s", causes[model.model_name])
+                    wanted = max(wanted, getattr(error, "retry_after", None) or 0)
+                    if not _may_pass(error):
+                        hopeful.remove(model)
+            if pause is None or not hopeful:
+                break
+            await asyncio.sleep(
+                min(max(wanted, pause * random.uniform(0.75, 1.25)), _LONGEST_PAUSE)
+            )
+        raise GiveUp("; ".join(causes.values()))
+
+    async def fill(
+        self, shape: type[Shape], prompt: str, data: str, seconds: float
+    ) -> Shape | None:
+        """One try at a JSON answer from each model. None if they fail or answer nonsense."""
+        request = ModelRequest([SystemPromptPart(prompt_text(prompt)), UserPromptPart(data)])
+        for model in self._models:
+            try:
+                async with asyncio.timeout(seconds):
+                    text = (await self._request(model, [request], (), None)).text or ""
+                return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+            except (*_FAILURES, ValidationError):
+                log.info("The model %s gave no usable answer for %s", model.model_name, prompt)
+        return None
+
+    async def outdated(self, new: Note, candidates: Sequence[Note]) -> list[Note] | None:
+        def line(note: Note) -> str:
+            said = " ".join(note.text.split())[:2000]
+            return f"{said} (from {note.origin.name or 'someone'}, {note.origin.at.date()})"
+
+        older = "\n".join(f"{number}. {line(note)}" for number, note in enumerate(candidates, 1))
+        data = f"New note: {line(new)}\n\nOlder notes:\n{older}"
+        answer = await self.fill(_Outdated, "outdated", data, _JUDGE_TIMEOUT)
+        if answer is None or not all(0 < number <= len(candidates) for number in answer.outdated):
+            return None
+        return [candidates[number - 1] for number in sorted(set(answer.outdated))]
+
+    async def close(self) -> None:
+        for model in self._models:
+            if close := getattr(getattr(model, "client", None), "close", None):
+                await close()
+
+    async def _request(
+        self,
+        model: models.Model,
+        messages: Sequence[ModelMessage],
+        tools: Sequence[ToolDefinition],
+        on_text: Callable[[str], None] | None,
+    ) -> ModelResponse:
+        offered = [] if model.model_name in self._without_tools else list(tools)
+        options: dict[str, Any] = {
+            "model_settings": self._settings,
+            "model_request_parameters": models.ModelRequestParameters(function_tools=offered),
+        }
+        try:
+            if on_text is None:
+                return await model_request(model, messages, **options)
+            async with model_request_stream(model, messages, **options) as stream:
+                text = ""
+                async for event in stream:
+                    match event:
+                        case (
+                            PartStartEvent(part=TextPart(content=more))
+                            | PartDeltaEvent(delta=TextPartDelta(content_delta=more))
+                        ):
+                            on_text(text := text + more)
+                return stream.get()
+        except exceptions.ModelHTTPError as error:
+            # Ollama and vLLM say so when a model cannot call tools.
+            if not (offered and re.search("not support tools|tool.choice.*requires", str(error))):
+                raise
+        self._without_tools.add(model.model_name)
+        return await self._request(model, messages, (), on_text)
+
+
+def _connect(endpoint: Endpoint) -> models.Model:
+    """The SDKs' own retries are off, so that ours are the only ones."""
+    provider = endpoint.name.partition(":")[0]
+    variable = f"{provider.upper()}_API_KEY"
+    if provider in ("anthropic", "openai") and not (endpoint.base_url or os.environ.get(variable)):
+        raise Problem(f"The model {endpoint.name} needs a key. Set {variable}.")
+    try:
+        if endpoint.base_url or provider == "openai":
+            from openai import AsyncOpenAI, DefaultAioHttpClient
+            from pydantic_ai.providers.openai import OpenAIProvider
+
+            own_key = endpoint.key if endpoint.base_url else None
+            client = AsyncOpenAI(
+                base_url=endpoint.base_url,
+                api_key=own_key or os.environ.get("OPENAI_API_KEY") or "none",
+                max_retries=0,
+                http_client=DefaultAioHttpClient(),
+            )
+            name = f"openai-chat:{endpoint.name}" if endpoint.base_url else endpoint.name
+            return models.infer_model(name, lambda _: OpenAIProvider(openai_client=client))
+        if provider == "anthropic":
+            from anthropic import AsyncAnthropic
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            anthropic = AnthropicProvider(anthropic_client=AsyncAnthropic(max_retries=0))
+            return models.infer_model(endpoint.name, lambda _: anthropic)
+        return models.infer_model(endpoint.name)
+    except (exceptions.UserError, ImportError, ValueError) as error:
+        raise Problem(f"Cannot use the model {endpoint.name}: {error}") from None
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, exceptions.ModelQuotaExceededError | exceptions.ContentFilterError):
+        return False
+    status = getattr(error, "status_code", 500)
+    return status >= 500 or status in (408, 409, 429)
+
+
+def _was_refused(error: BaseException | None) -> bool:
+    """The SDK's aiohttp transport reports a refused connection as a time-out."""
+    return error is not None and (
+        isinstance(error, ClientConnectorError) or _was_refused(error.__cause__)
+    )
+
+
+def _cause(model: models.Model, error: Exception) -> str:
+    name = f"the model {model.model_name}"
+    match error:
+        case exceptions.ModelAuthenticationError():
+            return f"the provider of {name} refused the API key"
+        case exceptions.ModelTimeoutError() | TimeoutError() if not _was_refused(error):
+            return f"{name} did not answer in time"
+        case exceptions.ModelConnectionError():
+            host = re.sub(r"(?<=//).*@", "", model.base_url or "its provider")
+            return f"the connection to {name} at {host} failed"
+        case exceptions.ModelHTTPError(status_code=status, body=body):
+            detail = body.get("error", body) if isinstance(body, dict) else body
+            detail = detail.get("message", detail) if isinstance(detail, dict) else detail
+            return f"{name} answered {status} ({blank(str(detail))[:200]})"
+    return f"{name} failed ({blank(str(error))[:200]})"

@@ -1,0 +1,68 @@
+"""What a worker has: the store, its platforms and its models."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from scrubjay.chat.events import Place, route
+from scrubjay.chat.platform import Platform
+from scrubjay.model_choice import choose_model
+from scrubjay.settings import DEFAULT_BOT
+from scrubjay.store.connection import Store
+from scrubjay_memory.writing import Judge
+
+if TYPE_CHECKING:
+    from scrubjay.agent.model import Model
+
+
+class App:
+    def __init__(self, store: Store, platforms: Mapping[str, Platform]) -> None:
+        self.store, self.settings, self.memory = store, store.settings, store.memory
+        self.platforms = platforms
+        self._models: dict[str, asyncio.Task[Model | None]] = {}
+
+    def platform(self, place: Place) -> Platform:
+        return self.platforms[route(place.platform, place.bot)]
+
+    def channel_place(self, scope: str, bot: str) -> Place | None:
+        """A channel that the settings name, through this bot or else any that is there."""
+        _, platform, workspace, channel = [*scope.split(":"), ""][:4]
+        for name in (bot, *self.settings.bots):
+            found = self.platforms.get(route(platform, name))
+            if found and found.serves(workspace):
+                return Place(platform=platform, bot=name, workspace=workspace, channel=channel)
+        return None
+
+    async def model(self, bot: str = DEFAULT_BOT) -> "Model | None":
+        """Loaded on a thread, and only if there is one: the SDKs take over a second to import."""
+        if bot not in self._models:
+            self._models[bot] = asyncio.create_task(asyncio.to_thread(self._load_model, bot))
+        loading = self._models[bot]
+        return loading.result() if loading.done() else await asyncio.shield(loading)
+
+    async def judge(self, bot: str = DEFAULT_BOT) -> Judge | None:
+        return await self.model(bot)
+
+    async def close(self) -> None:
+        for model in await asyncio.gather(*self._models.values(), return_exceptions=True):
+            if model and not isinstance(model, BaseException):
+                await model.close()
+
+    def _load_model(self, bot: str) -> "Model | None":
+        choice = choose_model(self.settings, bot)
+        if choice is None:
+            return None
+        import scrubjay.agent.loop  # noqa: F401  (so that no turn has to)
+        from scrubjay.agent.model import Model
+
+        return Model(choice, self.settings.model_timeout)
+
+
+@asynccontextmanager
+async def open_app(store: Store, platforms: Mapping[str, Platform]) -> AsyncIterator[App]:
+    app = App(store, platforms)
+    try:
+        yield app
+    finally:
+        await app.close()

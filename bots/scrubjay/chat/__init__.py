@@ -1,0 +1,1 @@
+"""Messages, cards and people in a form that no platform owns."""

@@ -1,0 +1,79 @@
+"""What adapters put into inboxes."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+LOCAL = "local"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def route(platform: str, bot: str) -> str:
+    """Workers serve the routes whose credentials they have. The terminal needs none."""
+    return platform if platform == LOCAL else f"{platform}.{bot}"
+
+
+class Place(BaseModel, frozen=True):
+    platform: str
+    bot: str
+    # The Slack workspace or the Discord server. A Discord direct chat has none.
+    workspace: str = ""
+    channel: str
+    thread: str = ""
+    # A private thread is a channel of its own.
+    private_thread: bool = False
+    direct: bool = False
+
+    @property
+    def conversation(self) -> str:
+        parts = (self.bot,) if self.platform == LOCAL else (self.workspace,)
+        return ":".join((route(self.platform, self.bot), *parts, self.channel, self.thread))
+
+    @property
+    def channel_scope(self) -> str:
+        channel = self.thread if self.private_thread else self.channel
+        return f"channel:{self.platform}:{self.workspace}:{channel}"
+
+    @property
+    def team_scope(self) -> str:
+        """Before the settings join it to another."""
+        return f"team:{self.platform}:{self.workspace}".rstrip(":")
+
+    def account(self, user: str) -> str:
+        """The key of a person who is seen here. Only Slack's ids depend on the workspace."""
+        workspace = f"{self.workspace}:" if self.platform == "slack" else ""
+        return f"{self.platform}:{workspace}{user}"
+
+    def but(self, **fields: Any) -> "Place":
+        return self.model_copy(update=fields)
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"
+    # A slash command, or a click: every button stands for a command. Only its author saw it.
+    COMMAND = "command"
+
+
+class Event(BaseModel, frozen=True):
+    kind: Kind = Kind.MESSAGE
+    # Unique within the platform and the same in every redelivery.
+    id: str
+    place: Place
+    user: str = ""
+    text: str = ""
+    at: AwareDatetime = Field(default_factory=now)
+    link: str = ""
+    from_bot: bool = False
+    # The platform's handle for answering a command privately.
+    reply_to: str = ""
+    # The message whose button was clicked.
+    clicked: str = ""
+    had_secret: bool = False
+
+    def but(self, **fields: Any) -> "Event":
+        return self.model_copy(update=fields)

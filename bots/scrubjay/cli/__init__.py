@@ -1,0 +1,96 @@
+"""The `scrubjay` command. Each command imports what it needs, so that `--help` is instant."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from scrubjay.cli import history, memory, turns
+from scrubjay.cli.running import reporting, with_store
+
+app = typer.Typer(
+    help="A self-hosted AI teammate for Slack and Discord. With no command it runs where "
+    "platform tokens are set, and otherwise chats.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(memory.app, name="memory")
+app.add_typer(history.app, name="history")
+app.add_typer(turns.app, name="turns")
+Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]
+ModelFlag = Annotated[str | None, typer.Option(help="In place of SCRUBJAY_MODEL.")]
+
+
+@app.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        from scrubjay.configuration import load_settings
+
+        with reporting():
+            has_platforms = load_settings().has_platforms
+        run() if has_platforms else chat()
+
+
+@app.command()
+def chat(
+    user: Annotated[str | None, typer.Option(help="Who you are. Default: your login.")] = None,
+    bot: Annotated[str, typer.Option(help="The bot to talk to.")] = "scrubjay",
+    model: ModelFlag = None,
+) -> None:
+    """Chat in the terminal. Piped, it takes a message a line."""
+    import re
+
+    from scrubjay import services
+    from scrubjay.terminal.platform import operator_name
+    from scrubjay_memory.scopes import NAME
+
+    for flag, name in (("--user", user), ("--bot", bot)):
+        if name is not None and not re.fullmatch(NAME, name):
+            raise typer.BadParameter("use letters, digits and . @ + - _", param_hint=flag)
+    person = (user or operator_name()).lower()
+    with_store(lambda store: services.chat(store, person, bot.lower()), model=model)
+
+
+@app.command()
+def run() -> None:
+    """Run everything: the adapters that have credentials, and the workers."""
+    from scrubjay import services, supervisor
+    from scrubjay.store.connection import Store
+
+    async def supervise(store: Store) -> None:
+        next(services.accounts(store.settings))
+        await supervisor.supervise(["gateway", *["worker"] * store.settings.workers])
+
+    with_store(supervise, service=True)
+
+
+@app.command()
+def gateway(supervised: Supervised = False) -> None:
+    """Run only the adapters, which put messages into inboxes."""
+    from scrubjay import services
+    from scrubjay.cli.running import as_part
+
+    as_part(services.gateway, supervised)
+
+
+@app.command()
+def worker(supervised: Supervised = False) -> None:
+    """Run only a worker, which takes turns and replies."""
+    from scrubjay import services
+    from scrubjay.cli.running import as_part
+
+    as_part(services.worker, supervised)
+
+
+def main() -> None:
+    try:
+        app(prog_name="scrubjay")
+    except SystemExit as done:
+        # All is saved by now. Tearing down the interpreter would only take time, and aborts
+        # if the embedding model is still loading on its thread.
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+        os._exit(done.code if isinstance(done.code, int) else 0)

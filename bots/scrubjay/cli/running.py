@@ -1,0 +1,98 @@
+"""Runs a command on the store, with signals handled and problems put in one line."""
+
+import os
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TextIO
+
+if TYPE_CHECKING:
+    from scrubjay.store.connection import Store
+
+# However a part is stuck, a signal ends it. Nothing is lost: its turns resume elsewhere.
+_STOP_WITHIN = 15
+
+
+@contextmanager
+def reporting(to: TextIO | None = None) -> Iterator[None]:
+    from redis import RedisError
+
+    from scrubjay.errors import Problem
+    from scrubjay_memory.errors import Refused
+
+    try:
+        yield
+    except* (Problem, Refused, RedisError, OSError) as group:
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if not isinstance(error, BrokenPipeError):
+            print(
+                f"Redis failed: {error}" if isinstance(error, RedisError) else error,
+                file=to or sys.stderr,
+            )
+        raise SystemExit(1) from None
+
+
+def with_store(
+    work: Callable[["Store"], Awaitable[None]],
+    *,
+    service: bool = False,
+    supervised: bool = False,
+    **flags: Any,
+) -> None:
+    import asyncio
+    import signal
+
+    import uvloop
+
+    from scrubjay.configuration import load_settings
+    from scrubjay.logs import start_logging
+    from scrubjay.stdin import stdin_lines
+    from scrubjay.store.connection import open_store
+
+    async def until_stopped() -> None:
+        task, loop = asyncio.current_task(), asyncio.get_running_loop()
+        assert task
+
+        def stop() -> None:
+            if not task.cancelling():  # a second signal must not cut the drain short
+                task.cancel()
+                loop.call_later(_STOP_WITHIN, os._exit, 1)
+
+        async def stop_with_the_supervisor() -> None:
+            async for _ in stdin_lines():
+                pass
+            stop()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, stop)
+        watching = asyncio.create_task(stop_with_the_supervisor()) if supervised else None
+        async with open_store(load_settings(**flags)) as store:
+            await work(store)
+        if watching:
+            watching.cancel()
+
+    start_logging(service)
+    with reporting(sys.stdout if supervised else None), suppress(asyncio.CancelledError):
+        uvloop.run(until_stopped())
+        return
+    if not service:
+        raise SystemExit(130)
+
+
+def as_part(
+    service: Callable[["Store", Callable[[str], None]], Awaitable[None]], supervised: bool
+) -> None:
+    import gc
+    import logging
+
+    from scrubjay.supervisor import READY
+
+    def ready(summary: str) -> None:
+        gc.freeze()  # the imported SDKs would make every full collection a long pause
+        logging.getLogger("scrubjay").info(summary)
+        if supervised:
+            print(READY, flush=True)
+
+    with_store(lambda store: service(store, ready), service=True, supervised=supervised)

@@ -1,0 +1,37 @@
+"""Chat commands, written once for every platform."""
+
+from collections.abc import Awaitable, Callable
+from difflib import get_close_matches
+
+from scrubjay.call import Call
+from scrubjay.chat.posts import Post
+from scrubjay.commands import browsing, channels, help, notes, review
+from scrubjay_memory.errors import Refused
+
+COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
+    "remember": notes.remember,
+    "teach": notes.teach,
+    "forget": notes.forget,
+    "undo": notes.undo,
+    "share": notes.share,
+    "memory": browsing.memory,
+    "review": review.review,
+    "approve": review.approve,
+    "edit": review.edit,
+    "reject": review.reject,
+    "confirm": review.confirm,
+    "cancel": review.cancel,
+    "channel": channels.channel,
+    "new": channels.new,
+    "help": help.help,
+}
+
+
+async def run_command(call: Call, word: str, argument: str) -> list[Post]:
+    if word not in COMMANDS:
+        (guess,) = get_close_matches(word, COMMANDS, n=1) or ["help"]
+        return [call.reply(f"There is no command {word[:40]}. Try {call.command(guess)}.")]
+    try:
+        return await COMMANDS[word](call, argument.strip())
+    except Refused as refusal:
+        return [call.reply(str(refusal))]

@@ -1,0 +1,108 @@
+"""Discord as a worker sees it: its directory, and sending each post once, over REST alone."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+
+import discord
+from aiohttp import TraceRequestEndParams
+
+from scrubjay.chat.events import Place
+from scrubjay.chat.http import lease_guard
+from scrubjay.chat.platform import Drafting
+from scrubjay.chat.posts import Post
+from scrubjay.discord import components
+from scrubjay.discord.client import discord_errors, logged_in
+from scrubjay.discord.directory import Directory
+from scrubjay.settings import Settings
+from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+
+# Discord honours a nonce for "a few minutes". After this we look for the message ourselves.
+_NONCE_HOLDS = 90
+_NO_DIRECT = "That answer is private, and I cannot message you directly. Use /jay instead."
+
+
+class DiscordPlatform(Directory):
+    command_prefix = "!"
+    # A channel takes five edits in five seconds, and a bot 50 requests a second in all.
+    drafting = Drafting(after=1.5, every=1.5, allowance=900)
+    split = staticmethod(components.split)
+
+    def bucket(self, message: Post) -> str:
+        return f"discord:{self._bot}:{message.place.thread or message.place.channel}"
+
+    async def send(self, message: Post, delivery: str) -> str:
+        if not message.only_for:
+            return await self._send(message.place, message, delivery)
+        if message.reply_to:
+            with suppress(Undeliverable):  # its token lasts 15 minutes
+                return await self._follow_up(message)
+        with suppress(Undeliverable):
+            if direct := await self.direct(message.only_for):
+                return await self._send(direct, message, delivery)
+        return await self._send(message.place, Post(place=message.place, text=_NO_DIRECT), delivery)
+
+    async def find(self, message: Post, delivery: str, since: float) -> str | None:
+        if message.replaces or time.time() - since < _NONCE_HOLDS:
+            return None
+        place = await self.direct(message.only_for) if message.only_for else message.place
+        after, wanted = datetime.fromtimestamp(since - 1, UTC), components.content(message).strip()
+        with suppress(Undeliverable), discord_errors():
+            async for found in self._channel(place or message.place).history(
+                after=after, limit=500
+            ):
+                if found.author == self._client.user and found.content.strip() == wanted:
+                    return str(found.id)
+        return None
+
+    def _channel(self, place: Place) -> discord.PartialMessageable:
+        return self._client.get_partial_messageable(int(place.thread or place.channel))
+
+    async def _send(self, place: Place, post: Post, delivery: str) -> str:
+        channel, text, view = self._channel(place), components.content(post), components.view(post)
+        with discord_errors():
+            if post.replaces:
+                await channel.get_partial_message(int(post.replaces)).edit(content=text, view=view)
+                return post.replaces
+            sent = await channel.send(text, view=view, nonce=delivery, suppress_embeds=True)
+        return str(sent.id)
+
+    async def _follow_up(self, post: Post) -> str:
+        assert self._client.application_id
+        hook = discord.Webhook.partial(
+            self._client.application_id, post.reply_to, client=self._client
+        )
+        hook.type = discord.WebhookType.application
+        try:
+            with discord_errors():
+                await hook.send(
+                    components.content(post),
+                    view=components.view(post),
+                    ephemeral=True,
+                    suppress_embeds=True,
+                    allowed_mentions=discord.AllowedMentions.none(),
+                )
+        except Unreachable as error:
+            if "401" in str(error):  # here it means that the token has run out
+                raise Undeliverable(str(error)) from None
+            raise
+        return "private"
+
+
+async def _leave_retries_to_the_outbox(_: object, __: object, end: TraceRequestEndParams) -> None:
+    """discord.py would sleep and retry by itself, where other workers learn nothing of it."""
+    response = end.response
+    if response.status == 429 or response.status >= 500:
+        response.release()
+        if response.status == 429:
+            raise RateLimited(float(response.headers.get("Retry-After", 1)))
+        raise Unreachable(f"Discord answered {response.status}")
+
+
+@asynccontextmanager
+async def open_platform(settings: Settings, bot: str) -> AsyncIterator[DiscordPlatform]:
+    trace = lease_guard()
+    trace.on_request_end.append(_leave_retries_to_the_outbox)
+    async with logged_in(settings, bot, discord.Intents(guilds=True), trace) as client:
+        yield DiscordPlatform(client, settings, bot)

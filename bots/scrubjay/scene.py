@@ -1,0 +1,73 @@
+"""A turn's view of its conversation: who is there, who can read it, and how to speak."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from scrubjay.access import Person, person_at, team_of
+from scrubjay.app import App
+from scrubjay.chat.events import Place
+from scrubjay.chat.posts import Post
+from scrubjay_memory.audience import Audience
+from scrubjay_memory.scopes import bot_scope
+from scrubjay_memory.switches import Switch
+from scrubjay_queue.outbox import deliver
+from scrubjay_queue.turn import Turn
+
+_MENTION = re.compile(r"<@(\w+)>")
+_MOST_MENTIONS = 20
+
+
+class Scene:
+    def __init__(self, app: App, turn: Turn, place: Place) -> None:
+        self.app, self.turn, self.place = app, turn, place
+        self.settings, self.memory = app.settings, app.memory
+        self.platform = app.platform(place)
+        self.team = team_of(app.settings, place.team_scope)
+
+    async def person(self, user: str, *, fresh: bool = False) -> Person:
+        profile = await self.platform.profile(user, fresh=fresh)
+        return person_at(self.settings, self.place, user, profile)
+
+    async def with_names(self, text: str) -> str:
+        """Both platforms write a mention as <@ID>."""
+        for user in list(dict.fromkeys(_MENTION.findall(text)))[:_MOST_MENTIONS]:
+            text = text.replace(f"<@{user}>", f"@{(await self.person(user)).name}")
+        return text
+
+    async def audience(self, people: Sequence[Person]) -> Audience:
+        place = self.place
+        keys = [person.key for person in people]
+        team_allowed, *off = await self.memory.switches.read(
+            (Switch.TEAM_ALLOWED, place.channel_scope),
+            *((Switch.MEMORY_OFF, bot_scope(place.bot, key)) for key in keys),
+        )
+        authors = frozenset(keys)
+        memory_off = frozenset(key for key, is_off in zip(keys, off, strict=True) if is_off)
+        if not self.settings.memory:
+            memory_off = authors
+        if place.direct:
+            return Audience(place.bot, authors, people[0].teams, memory_off=memory_off)
+        room = await self.platform.room(place)
+        return Audience(
+            place.bot,
+            authors,
+            (self.team,),
+            channel=place.channel_scope,
+            private=room.private,
+            members_only=room.members_only,
+            team_allowed=team_allowed,
+            memory_off=memory_off,
+        )
+
+    async def say(self, name: str, posts: Iterable[Post]) -> list[str]:
+        """Send each post once, in order. Returns their ids; "" for one that was refused."""
+        sent = []
+        for number, post in enumerate(posts):
+            platform, id = self.app.platform(post.place), ""
+            for position, part in enumerate(platform.split(post)):
+                id = await deliver(self.turn, f"{name}:{number}:{position}", platform, part)
+            if post.card and id and not (post.only_for or post.replaces):
+                card = Post(place=post.place, text="", replaces=id)
+                await self.memory.review.add_card(post.card, card.model_dump_json())
+            sent.append(id)
+        return sent

@@ -1,0 +1,86 @@
+"""The long-running parts: the gateway, a worker, and the terminal chat."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack
+from importlib import import_module
+
+from scrubjay.app import App, open_app
+from scrubjay.chat.events import LOCAL, route
+from scrubjay.chat.intake import Intake
+from scrubjay.chat.platform import Platform
+from scrubjay.errors import Problem
+from scrubjay.model_choice import choose_model, how_to_connect
+from scrubjay.settings import Settings
+from scrubjay.store.connection import Store
+from scrubjay.turns import Turns
+from scrubjay_queue.worker import TurnWorker
+
+
+def accounts(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each platform and bot that has credentials. An SDK is imported only if it is needed."""
+    if not settings.has_platforms:
+        raise Problem(
+            "No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN; "
+            "or try `scrubjay chat`."
+        )
+    for name, bot in settings.bots.items():
+        if bot.slack_bot_token or bot.slack_app_token:
+            yield "slack", name
+        if bot.discord_token:
+            yield "discord", name
+
+
+async def gateway(store: Store, ready: Callable[[str], None]) -> None:
+    async with AsyncExitStack() as stack:
+        intake = Intake(store)
+        listening = list(accounts(store.settings))
+        for platform, bot in listening:
+            adapter = import_module(f"scrubjay.{platform}.gateway")
+            await stack.enter_async_context(adapter.listen(store.settings, bot, intake))
+        ready(f"Listening on {', '.join(f'{p.capitalize()} as {bot}' for p, bot in listening)}.")
+        await asyncio.Future()
+
+
+async def worker(store: Store, ready: Callable[[str], None]) -> None:
+    async with AsyncExitStack() as stack:
+        platforms: dict[str, Platform] = {}
+        for platform, bot in accounts(store.settings):
+            adapter = import_module(f"scrubjay.{platform}.platform")
+            opening = adapter.open_platform(store.settings, bot)
+            platforms[route(platform, bot)] = await stack.enter_async_context(opening)
+        app = await stack.enter_async_context(open_app(store, platforms))
+        store.memory.embedder.start()
+        models = {model.name for bot in store.settings.bots if (model := await app.model(bot))}
+        ready(f"Working with {', '.join(sorted(models)) or f'no model. {how_to_connect()[:-1]}'}.")
+        await _work(app)
+
+
+async def chat(store: Store, user: str, bot: str) -> None:
+    from scrubjay.terminal.chat import Chat
+    from scrubjay.terminal.platform import TerminalPlatform, place_of
+
+    endpoints = choose_model(store.settings, bot)
+    platform = TerminalPlatform(store, bot)
+    store.memory.embedder.start()
+    async with open_app(store, {LOCAL: platform}) as app, asyncio.TaskGroup() as tasks:
+        terminal = Chat(store, platform, place_of(user, bot))
+        if sys.stdin.isatty():
+            tasks.create_task(app.model(bot))  # people can type while it loads
+            working = tasks.create_task(_work(app))
+            model = f"The model is {endpoints[0].name}." if endpoints else how_to_connect()
+            await terminal.interactive(
+                f"Hello, {user}. /help lists commands; Ctrl-D leaves.\n{model}"
+            )
+        else:
+            await asyncio.gather(app.model(bot), store.memory.embedder.wait())
+            working = tasks.create_task(_work(app))
+            await terminal.piped()
+        working.cancel()
+
+
+async def _work(app: App) -> None:
+    store = app.store
+    with store.blocking_client() as connection:
+        await TurnWorker(store.queue, connection, list(app.platforms), Turns(app)).serve()

@@ -1,0 +1,1 @@
+"""The Redis server: Scrubjay's own, or an outside one."""

@@ -1,0 +1,1 @@
+"""Notes as files: the Markdown folder, and imports."""
