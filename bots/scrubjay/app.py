@@ -34,6 +34,9 @@ class App:
                 return Place(platform=platform, bot=name, workspace=workspace, channel=channel)
         return None
 
+    def has_model(self, bot: str) -> bool:
+        return choose_model(self.settings, bot) is not None
+
     async def model(self, bot: str = DEFAULT_BOT) -> "Model | None":
         """Loaded on a thread, and only if there is one: the SDKs take over a second to import."""
         if bot not in self._models:

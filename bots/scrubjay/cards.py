@@ -10,6 +10,8 @@ from scrubjay_memory.scopes import Kind, kind_of
 from scrubjay_memory.switches import Switch
 
 _MOST_MANAGERS = 10
+# This many references fit a Discord button, for approving several at once.
+AT_ONCE = 5
 _READERS = {
     Kind.TEAM: "Everyone in the team will be able to read it.",
     Kind.CHANNEL: "Everyone in this channel will be able to read it.",
@@ -34,6 +36,9 @@ def wording(change: Change) -> str:
 def headline(proposal: Proposal) -> str:
     change, kind = proposal.change, kind_of(proposal.change.scope)
     who = f"{proposal.proposer_name} {'proposes' if proposal.waits else 'proposed'}"
+    if change.action == Action.TIDY:
+        summary = any(note.covers for note in change.added)
+        return f"{who} {'a summary of archived' if summary else 'to tidy the'} {kind} notes:"
     if change.action == Action.UNDO and change.added:
         return f"{who} to bring back a {kind} note:"
     return f"{who} {'' if change.added else 'to forget '}a {kind} note:"
@@ -56,6 +61,25 @@ def card(proposal: Proposal, place: Place) -> Post:
     return Post(
         place=place, text="\n".join(lines), buttons=tuple(buttons), link=link, card=proposal.id
     )
+
+
+def digest(proposals: list[Proposal], place: Place) -> list[Post]:
+    """One message for all that background work has proposed."""
+    if len(proposals) == 1:
+        return [card(proposals[0], place)]
+    shown = proposals[:AT_ONCE]
+    lines = [f"{len(proposals)} proposals wait for a manager."]
+    for proposal in shown:
+        readers = _READERS[kind_of(proposal.change.scope)]
+        lines.append(f"\n{headline(proposal)}\n{wording(proposal.change)}\n{readers}")
+    buttons = (
+        Button(
+            label=f"Approve these {len(shown)}",
+            command=f"approve {' '.join(map(reference, shown))}",
+        ),
+        Button(label="Review one by one", command="review"),
+    )
+    return [Post(place=place, text="\n".join(lines), buttons=buttons)] if proposals else []
 
 
 def outcome_for_proposer(proposal: Proposal) -> str:
@@ -114,7 +138,7 @@ async def _managers(app: App, proposal: Proposal, place: Place) -> list[str]:
     platform = app.platform(place)
     users = await platform.likely_managers(place.workspace)
     proposer = proposal.change.actor.rpartition(":")[2]
-    if place.account(proposer) == proposal.change.actor:
+    if proposer and place.account(proposer) == proposal.change.actor:
         users = [proposer, *users]
     managers = []
     for user in dict.fromkeys(users):

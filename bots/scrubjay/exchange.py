@@ -5,34 +5,32 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from scrubjay.admission import admit
 from scrubjay.call import Call
-from scrubjay.chat.events import Event, now
+from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.chat.syntax import command_in
-from scrubjay.commands import run_command
+from scrubjay.commands import FOR_MANAGERS, SLOW, run_command
 from scrubjay.commands.browsing import listing
 from scrubjay.scene import Scene
+from scrubjay.upkeep import timers
+from scrubjay.upkeep.jobs import run_job
+from scrubjay_memory import wording
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note, short_id
 from scrubjay_memory.terms import term_set
 from scrubjay_queue.entry import Entry
 
-_TAKE_IDS = ("mute", "unmute")
-_MONTH = 30 * 24 * 3600
-_STRANGER = "I answer only this team's members. Whoever runs Scrubjay here can add you."
-_FLOOD = (
-    "That is more than I can take (the limits: {rate} messages a minute from one person, "
-    "{backlog} waiting in one conversation). I am dropping messages until it slows down; "
-    "please send them again in a minute."
-)
-_SECRET = "That message held what looks like a password or key. I blanked it before storing it."
-
 
 class Exchange:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.asked: list[Call] = []
+        # The texts of those that code has already made a note of.
+        self.remembered: list[str] = []
+        self._has_model = scene.app.has_model(scene.place.bot)
+        self._last_unread: Event | None = None
 
     async def audience(self) -> Audience:
         """Of an answer to all that is asked."""
@@ -44,24 +42,23 @@ class Exchange:
     async def take(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
             event = Event.model_validate_json(entry.payload)
-            command = command_in(event)
-            # Rights are looked up afresh for a command, since it may be a manager's decision.
-            person = await self.scene.person(event.user, fresh=_decides(command))
+            word = (command_in(event) or [""])[0]
+            person = await self.scene.person(event.user, fresh=word in FOR_MANAGERS)
             audience = await self.scene.audience([person])
-            if person.admitted and not (command and command[0] in _TAKE_IDS):
+            if "<@" in event.text and word not in ("mute", "unmute"):
                 event = event.but(text=await self.scene.with_names(event.text))
-                command = command_in(event)
             call = Call(self.scene, event, person, audience, short_id(entry.id))
-            if not person.admitted:
-                await self._turn_away(call)
-            elif entry.refused:
-                limits = self.scene.turn.scripts.limits
-                text = _FLOOD.format(rate=self.scene.settings.person_rate, backlog=limits.backlog)
-                await self.scene.say(f"flood:{call.id}", [call.reply(text)])
-            else:
-                if event.had_secret:
-                    await self.scene.say(f"secret:{call.id}", [call.privately(_SECRET)])
+            if event.kind in (Kind.QUIET, Kind.REMINDER):
+                await run_job(call)
+            elif event.kind == Kind.OVERHEARD:
+                await self._overhear(call)
+            elif await admit(call, refused=entry.refused):
+                command = command_in(event)
                 await (self._obey(call, *command) if command else self._hear(call))
+
+    async def watch_for_quiet(self) -> None:
+        if self._last_unread:
+            await timers.when_quiet(self.scene.app.store, self._last_unread)
 
     async def matching_notes(self) -> str:
         """What can be said without a model."""
@@ -88,31 +85,49 @@ class Exchange:
         notes = (note for scope in loaded for note in scope.notes)
         return [note for note in notes if audience.may_read(note) and not note.expired(now())]
 
+    async def _record(self, call: Call) -> None:
+        message, audience = as_message(call), call.audience
+        learns = audience.channel is None or audience.learning
+        unread = learns and self._has_model and not message.unlisted
+        unread &= message.trusted or not message.outside
+        await self.scene.memory.history.record(audience.history, [message], unread=unread)
+        if self._has_model and (unread or call.event.kind == Kind.MESSAGE):
+            self._last_unread = call.event
+
+    async def _overhear(self, call: Call) -> None:
+        if not call.audience.kept_out and call.person.key not in call.audience.memory_off:
+            await self._record(call)
+
     async def _hear(self, call: Call) -> None:
-        await self.scene.memory.history.record(call.audience.history, [as_message(call)])
+        await self._record(call)
+        fact = wording.to_remember(call.event.text)
+        if fact and not call.person.is_bot:
+            # Saved by code, so that it holds with a model that is away or cannot call tools.
+            await self._run(call, "remember", fact)
+            self.remembered.append(call.event.text)
+            if not self._has_model and "?" not in call.event.text:
+                return
         self.asked.append(call)
 
     async def _obey(self, call: Call, word: str, argument: str) -> None:
+        if word in SLOW and self.scene.turn.conversation != call.event.place.upkeep:
+            await timers.at_once(self.scene.app.store, call.event)
+            return
+        await self._run(call, word, argument)
+        if word in ("stop", "new") or (word, argument.lower()) == ("forget", "me confirm"):
+            self.asked.clear()
+        elif self.asked:  # the command may have changed a switch
+            audience = await self.scene.audience([self.asked[-1].person])
+            self.asked[-1] = replace(self.asked[-1], audience=audience)
+
+    async def _run(self, call: Call, word: str, argument: str) -> None:
         async def work() -> list[Post]:
             if word == "stop":
                 return [call.reply("Stopped." if self.asked else "I was not working on anything.")]
             return await run_command(call, word, argument)
 
-        posts = await self.scene.turn.step(f"command:{call.id}", POSTS, work)
-        if word in ("stop", "new"):
-            self.asked.clear()
-        elif self.asked:  # the command may have switched memory off
-            audience = await self.scene.audience([self.asked[-1].person])
-            self.asked[-1] = replace(self.asked[-1], audience=audience)
-        await self.scene.say(f"command:{call.id}", posts)
-
-    async def _turn_away(self, call: Call) -> None:
-        if call.person.is_bot or call.event.from_bot:
-            return
-        store, about = self.scene.app.store, f"stranger:{call.person.key}"
-        # A command always gets its answer: it is private, and Discord shows a spinner until then.
-        if call.event.reply_to or await store.first_time(about, call.id, _MONTH):
-            await self.scene.say(f"stranger:{call.id}", [call.privately(_STRANGER)])
+        name = f"command:{call.id}"
+        await self.scene.say(name, await self.scene.turn.step(name, POSTS, work))
 
 
 def as_message(call: Call) -> Message:
@@ -129,7 +144,3 @@ def as_message(call: Call) -> Message:
         trusted=person.is_bot and person.user in call.scene.settings.trusted_bots,
         unlisted=person.key in call.audience.memory_off,
     )
-
-
-def _decides(command: tuple[str, str] | None) -> bool:
-    return bool(command and command[0] in ("approve", "edit", "reject", "review", "channel"))

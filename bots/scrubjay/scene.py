@@ -15,6 +15,7 @@ from scrubjay_queue.turn import Turn
 
 _MENTION = re.compile(r"<@(\w+)>")
 _MOST_MENTIONS = 20
+_OF_A_CHANNEL = (Switch.TEAM_ALLOWED, Switch.LEARNING, Switch.KEPT_OUT)
 
 
 class Scene:
@@ -37,8 +38,8 @@ class Scene:
     async def audience(self, people: Sequence[Person]) -> Audience:
         place = self.place
         keys = [person.key for person in people]
-        team_allowed, *off = await self.memory.switches.read(
-            (Switch.TEAM_ALLOWED, place.channel_scope),
+        team_allowed, learning, kept_out, *off = await self.memory.switches.read(
+            *((switch, place.channel_scope) for switch in _OF_A_CHANNEL),
             *((Switch.MEMORY_OFF, bot_scope(place.bot, key)) for key in keys),
         )
         authors = frozenset(keys)
@@ -56,6 +57,8 @@ class Scene:
             private=room.private,
             members_only=room.members_only,
             team_allowed=team_allowed,
+            learning=learning,
+            kept_out=kept_out,
             memory_off=memory_off,
         )
 

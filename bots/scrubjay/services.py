@@ -2,19 +2,21 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 
 from scrubjay.app import App, open_app
 from scrubjay.chat.events import LOCAL, route
 from scrubjay.chat.intake import Intake
 from scrubjay.chat.platform import Platform
+from scrubjay.erasure import apply_retention
 from scrubjay.errors import Problem
 from scrubjay.model_choice import choose_model, how_to_connect
 from scrubjay.settings import Settings
 from scrubjay.store.connection import Store
 from scrubjay.turns import Turns
+from scrubjay_memory.scopes import bot_scope, user_scope
 from scrubjay_queue.worker import TurnWorker
 
 
@@ -43,6 +45,19 @@ async def gateway(store: Store, ready: Callable[[str], None]) -> None:
         await asyncio.Future()
 
 
+async def gateway_with_files(store: Store, ready: Callable[[str], None]) -> None:
+    async with mirroring(store):
+        await gateway(store, ready)
+
+
+@asynccontextmanager
+async def mirroring(store: Store) -> AsyncIterator[None]:
+    async with asyncio.TaskGroup() as tasks:
+        following = tasks.create_task(store.mirror.run())
+        yield
+        following.cancel()
+
+
 async def worker(store: Store, ready: Callable[[str], None]) -> None:
     async with AsyncExitStack() as stack:
         platforms: dict[str, Platform] = {}
@@ -64,7 +79,14 @@ async def chat(store: Store, user: str, bot: str) -> None:
     endpoints = choose_model(store.settings, bot)
     platform = TerminalPlatform(store, bot)
     store.memory.embedder.start()
-    async with open_app(store, {LOCAL: platform}) as app, asyncio.TaskGroup() as tasks:
+    person = place_of(user, bot).account(user)
+    in_use = ("team:local", user_scope(person), bot_scope(bot, person))
+    await store.mirror.sync(*in_use)
+    async with (
+        open_app(store, {LOCAL: platform}) as app,
+        mirroring(store),
+        asyncio.TaskGroup() as tasks,
+    ):
         terminal = Chat(store, platform, place_of(user, bot))
         if sys.stdin.isatty():
             tasks.create_task(app.model(bot))  # people can type while it loads
@@ -78,9 +100,13 @@ async def chat(store: Store, user: str, bot: str) -> None:
             working = tasks.create_task(_work(app))
             await terminal.piped()
         working.cancel()
+    await store.mirror.sync(*in_use)
 
 
 async def _work(app: App) -> None:
     store = app.store
     with store.blocking_client() as connection:
-        await TurnWorker(store.queue, connection, list(app.platforms), Turns(app)).serve()
+        worker = TurnWorker(store.queue, connection, list(app.platforms), Turns(app))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(apply_retention(store))
+            await worker.serve()

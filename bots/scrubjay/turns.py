@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from scrubjay.app import App
-from scrubjay.chat.events import Event, now
+from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import Post
 from scrubjay.draft import Draft
 from scrubjay.exchange import Exchange
@@ -39,8 +39,11 @@ class Turns:
     async def _run(self, turn: Turn) -> None:
         exchange = Exchange(self._scene(turn))
         await exchange.take(turn.entries)
-        if not exchange.asked:
-            return
+        if exchange.asked:
+            await self._answer(exchange)
+        await exchange.watch_for_quiet()
+
+    async def _answer(self, exchange: Exchange) -> None:
         model = await self._app.model(exchange.scene.place.bot)
         if model:
             from scrubjay.agent.loop import converse
@@ -51,10 +54,13 @@ class Turns:
         async def without_a_model() -> str:
             return f"No model is connected. {await exchange.matching_notes()}\n{how_to_connect()}"
 
-        text = await turn.step("notes", TEXT, without_a_model)
+        text = await exchange.scene.turn.step("notes", TEXT, without_a_model)
         await exchange.scene.say("notes", [Post(place=exchange.scene.place, text=text)])
 
     async def gave_up(self, turn: Turn, reason: str | None) -> None:
+        events = [Event.model_validate_json(entry.payload) for entry in turn.all_entries]
+        if not any(event.kind in (Kind.MESSAGE, Kind.COMMAND) for event in events):
+            return  # nobody is waiting
         scene = self._scene(turn)
         cause = reason or "something went wrong on my side, several times"
         text = f"I could not answer: {cause}. Your message is kept, and the operator can retry it."

@@ -6,7 +6,9 @@ from typing import Any
 from scrubjay import cards
 from scrubjay.call import Call
 from scrubjay.chat.events import now
-from scrubjay.chat.posts import Button, Post, quoted
+from scrubjay.chat.posts import Post
+from scrubjay.confirmations import confirmation, question
+from scrubjay.upkeep import timers
 from scrubjay_memory import trust
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.errors import Refused
@@ -37,7 +39,9 @@ async def write(call: Call, request: Request, **details: Any) -> Done:
     request = replace(request, text=clean(request.text))
     verdict, call = await _decide(call, request)
     source, memory, event = verdict.source, call.memory, call.event
-    said_in = source.id if source else event.id
+    said_in = source.id if source else event.about or event.id
+    if request.via != Via.NOTICING:  # or it would be learned a second time, in other words
+        await memory.history.mark_read(call.audience.history, event.place.conversation, [said_in])
     # Sharing a note that was told in private gives away its text and author, and no more.
     linkable = owner_of(verdict.scope) or not call.audience.private
     origin = Origin(
@@ -61,6 +65,8 @@ async def write(call: Call, request: Request, **details: Any) -> Done:
         call.id,
         note.but(**details),
     )
+    if request.via == Via.NOTICING and await memory.review.was_rejected(change):
+        raise Refused("A manager has rejected that before.")
     if not change.added:
         known = f"The {kind_of(note.scope)} already has that note."
         told = call.reply(known) if note.scope in call.audience.scopes else call.privately(known)
@@ -90,13 +96,25 @@ async def amend(call: Call, change: Change) -> Done:
     return await _carry_out(call, verdict, change, exact=True)
 
 
+async def upkeep(call: Call, change: Change) -> Done:
+    """Tidying that a model suggested. Only its cards or its confirmation are posted."""
+    verdict = trust.decide(Request(Via.UPKEEP, change.scope))
+    if await call.memory.review.was_rejected(change):
+        raise Refused("A manager has rejected that before.")
+    done = await _carry_out(call, verdict, change, exact=True)
+    for note in change.added:
+        await call.memory.notes.mark_judged(note)
+    return replace(done, posts=[post for post in done.posts if post.buttons])
+
+
 async def propose(call: Call, proposal: Proposal) -> list[Post]:
     """Open a proposal and show its card."""
-    if await call.memory.switches.is_on(Switch.MUTED, f"{proposal.team} {call.person.key}"):
+    if await call.memory.switches.is_on(Switch.MUTED, f"{proposal.team} {proposal.change.actor}"):
         raise Refused("A manager has turned off proposals from you.")
     opened = await call.memory.review.open(proposal)
     if opened.id != proposal.id:
         return [call.privately("That is already waiting for a manager.")]
+    await timers.remind_later(call.scene.app.store, call.event, opened.team)
     places = await cards.card_places(call.scene.app, opened)
     posts = [cards.card(opened, place) for place in places]
     if not places:
@@ -110,54 +128,16 @@ async def propose(call: Call, proposal: Proposal) -> list[Post]:
     return posts
 
 
-def confirmation(call: Call, change: Change) -> list[Post]:
-    """What a person is told about a change to their own notes."""
-    undo = Button(label="Undo", command=f"undo {change.id}")
-    if not change.added:
-        return [call.privately(f"Forgotten:\n{cards.wording(change)}", undo)]
-    if change.action == Action.UNDO:
-        return [call.privately(f"Restored:\n{cards.wording(change)}")]
-    note = change.added[0]
-    details = [f"It loads until {note.ends}."] if note.ends else []
-    details += ["It is long, so I keep it as a topic and read it when needed."] * note.is_topic
-    if change.archived:
-        details.append(
-            f"{len(change.archived)} older moved to the archive, which search still finds."
-        )
-    replaced = ["It replaces:", *(quoted(old.line) for old in change.removed)] * bool(
-        change.removed
-    )
-    if note.origin.how == How.NOTICED:
-        return [
-            call.privately(
-                "\n".join(
-                    [
-                        "I noticed this, and saved it for you only:",
-                        quoted(note.line),
-                        *replaced,
-                        *details,
-                    ]
-                ),
-                undo,
-            )
-        ]
-    if call.event.place.direct:
-        return [call.reply("\n".join(["Saved:", quoted(note.line), *replaced, *details]), undo)]
-    teach = Button(label="Teach", command=f"share {note.id}")
-    saved = [f"Saved for you only, {call.person.name}:", quoted(note.line)]
-    if not call.in_the_open:
-        return [call.privately("\n".join([*saved, *replaced, *details]), teach, undo)]
-    # What it replaces was said somewhere else.
-    aside = [call.privately("\n".join([*saved, *replaced]), undo)] if replaced else []
-    return [call.reply("\n".join(saved), teach, undo), *aside]
-
-
 async def _decide(call: Call, request: Request) -> tuple[Verdict, Call]:
     verdict = trust.decide(request)
     await call.memory.verdicts.record(call.id, request, verdict)
     if verdict.outcome == Outcome.REFUSE:
         raise Refused(f"Nothing was changed: {verdict.reason}.")
-    return verdict, await call.on_behalf_of(verdict.author)
+    call = await call.on_behalf_of(verdict.author)
+    may_teach = verdict.scope in call.person.teams or call.person.is_bot
+    if kind_of(verdict.scope) == Kind.TEAM and not may_teach:
+        raise Refused("Only the team's members can propose changes to its notes.")
+    return verdict, call
 
 
 async def _carry_out(call: Call, verdict: Verdict, change: Change, exact: bool = False) -> Done:
@@ -169,7 +149,7 @@ async def _carry_out(call: Call, verdict: Verdict, change: Change, exact: bool =
         return Done(confirmation(call, change), "Done, and the person has been shown it.", change)
     proposal = Proposal(
         change=change,
-        proposer_name=call.person.name,
+        proposer_name=call.person.name if change.actor else "Scrubjay",
         team=change.scope if kind_of(change.scope) == Kind.TEAM else call.scene.team,
         private=call.audience.private,
         place=call.event.place.model_dump_json(),
@@ -181,16 +161,3 @@ async def _carry_out(call: Call, verdict: Verdict, change: Change, exact: bool =
     asked = await call.memory.review.open(proposal.but(asked=True))
     summary = f"Not done: {verdict.reason}. The person has been asked to confirm it; do not retry."
     return Done([question(call, asked)], summary, change)
-
-
-def question(call: Call, proposal: Proposal) -> Post:
-    change, ref = proposal.change, cards.reference(proposal)
-    verb = "save" if change.added else "forget"
-    if not owner_of(change.scope):
-        verb = f"ask a manager to {verb}"
-    whose = "your notes" if owner_of(change.scope) else f"the {kind_of(change.scope)}'s notes"
-    return call.privately(
-        f"Shall I {verb} this, in {whose}?\n{cards.wording(change)}",
-        Button(label="Confirm", command=f"confirm {ref}"),
-        Button(label="Cancel", command=f"cancel {ref}"),
-    )

@@ -21,6 +21,9 @@ class Audience:
     members_only: bool = False
     # A manager has allowed team notes here all the same.
     team_allowed: bool = False
+    # A manager lets the bot learn from this channel, or keeps it out.
+    learning: bool = False
+    kept_out: bool = False
     # Those of the authors who have memory off with this bot.
     memory_off: frozenset[str] = frozenset()
 

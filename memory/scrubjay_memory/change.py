@@ -14,6 +14,7 @@ class Action(StrEnum):
     WRITE = "write"
     FORGET = "forget"
     UNDO = "undo"
+    TIDY = "tidy"
 
 
 class Change(BaseModel, frozen=True):
@@ -47,7 +48,7 @@ class Change(BaseModel, frozen=True):
     @property
     def forgotten(self) -> tuple[Note, ...]:
         """Unlike a replaced note, a forgotten one takes its messages out of history."""
-        return () if self.action == Action.WRITE else self.removed
+        return () if self.action in (Action.WRITE, Action.TIDY) else self.removed
 
     def hiding(self, notes: tuple[Note, ...]) -> dict[str, list[str]]:
         return {note.ref: [note.ref, *note.origin.messages, *self.asked_in] for note in notes}

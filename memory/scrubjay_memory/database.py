@@ -5,6 +5,8 @@ After the prefix, each followed by a scope unless marked:
   changes, log      changes, in order    feed      what the search index must look at again
   messages          history by id        thread    one conversation's message ids
   vectors           embeddings           unjudged  notes not yet compared with their neighbours
+  unread            messages not yet read for things to keep
+  mirror, shown, layout   what each Markdown folder shows, and people's headings and order
   versions          (one key) each scope's last change
   gone, hid         (one key each) what forgetting hides, and on whose account
 """

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 
 from pydantic import AwareDatetime, BaseModel
 
-from scrubjay_memory.database import Database
+from scrubjay_memory.database import Database, text
 from scrubjay_memory.note import Note, printable
 from scrubjay_memory.secrets import blank
 from scrubjay_memory.terms import term_set
@@ -36,18 +36,44 @@ class History:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    async def record(self, scope: str, messages: Iterable[Message], *, context: bool = True) -> int:
-        """Add the messages whose ids are new. Without `context` they are only searchable."""
+    async def record(
+        self, scope: str, messages: Iterable[Message], *, context: bool = True, unread: bool = False
+    ) -> int:
+        """Add the messages whose ids are new.
+
+        Without `context` they are only searchable. With `unread` they wait to be learned from.
+        """
         rows = []
         for message in messages:
             safe = message.model_copy(update={"text": blank(printable(message.text))})
             thread = message.thread if context else ""
-            rows.append((safe.id, thread, safe.author, safe.model_dump_json(exclude_defaults=True)))
+            stored = safe.model_dump_json(exclude_defaults=True)
+            rows.append((safe.id, thread, safe.author, stored, unread))
         return int(await self._db.run("record", scope, json.dumps(rows)))
 
     async def recent(self, scope: str, thread: str) -> list[Message]:
         stored = await self._db.run("recent", scope, thread, _WINDOW, _STRIDE)
         return [Message.model_validate_json(message) for message in stored]
+
+    async def get(self, scope: str, ids: Sequence[str]) -> list[Message]:
+        """Those that still exist and are not hidden."""
+        stored = await self._db.run("fetch", *(part for id in ids for part in (scope, f"m{id}")))
+        return [Message.model_validate_json(message) for message in stored if message]
+
+    async def unread(self, scope: str, thread: str) -> list[str]:
+        """The ids of the thread's messages that wait to be learned from."""
+        key = self._db.key("unread", scope)
+        members = await self._db.redis.zrangebylex(key, f"[{thread} ", f"({thread}!")
+        return [text(member).partition(" ")[2] for member in members]
+
+    async def mark_read(self, scope: str, thread: str, ids: Sequence[str]) -> None:
+        if ids:
+            await self._db.redis.zrem(
+                self._db.key("unread", scope), *(f"{thread} {id}" for id in ids)
+            )
+
+    async def mark_all_read(self, scope: str) -> None:
+        await self._db.redis.delete(self._db.key("unread", scope))
 
     async def start_afresh(self, scope: str, thread: str) -> None:
         """Empty the thread's context. Its messages stay searchable."""

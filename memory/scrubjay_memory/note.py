@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
@@ -60,6 +60,11 @@ class Note(BaseModel, frozen=True):
     zone: Annotated[str, AfterValidator(known_zone)] = "UTC"
     pinned: bool = False
     about_me: bool = False
+    # Makes it a topic whatever its length, and names its file.
+    topic: Annotated[str, Field(pattern=r"^([^./\\\x00][^/\\\x00]{0,200})?$")] = ""
+    # For a summary: the id and fingerprint of each note that it stands for, and what made it.
+    covers: tuple[tuple[str, str], ...] = ()
+    made_by: str = ""
 
     @property
     def ref(self) -> str:
@@ -67,7 +72,7 @@ class Note(BaseModel, frozen=True):
 
     @property
     def is_topic(self) -> bool:
-        return len(self.text) > LONGEST_LINE
+        return len(self.text) > LONGEST_LINE or bool(self.topic)
 
     @property
     def line(self) -> str:
@@ -89,7 +94,7 @@ class Note(BaseModel, frozen=True):
     def moved_to(self, scope: str) -> "Note":
         """A copy for other readers, without what points at where it was first said."""
         origin = self.origin.model_copy(update={"seen_in": "", "link": "", "messages": ()})
-        return self.but(id=new_id(), scope=scope, origin=origin)
+        return self.but(id=new_id(), scope=scope, origin=origin, covers=())
 
     def but(self, **fields: Any) -> "Note":
         return self.model_copy(update=fields)
@@ -110,7 +115,7 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", text.replace("\r\n", "\n"))
 
 
-def clean(text: str) -> str:
+def clean(text: str, *, keep_lines: bool = False) -> str:
     """Text as a note stores it: no secrets, and on one line unless it is a topic."""
     if len(text) > LONGEST_TOPIC:
         raise Refused(
@@ -120,7 +125,7 @@ def clean(text: str) -> str:
     if not text:
         raise Refused("A note needs some text.")
     line = " ".join(text.split())
-    return line if len(line) <= LONGEST_LINE else text
+    return line if len(line) <= LONGEST_LINE and not keep_lines else text
 
 
 def fingerprint(text: str) -> str:

@@ -81,6 +81,12 @@ class Notes:
         (id,) = await self.ids_of(scope, [words])
         return await self.find([scope], id) if id else None
 
+    async def is_current(self, summary: Note, coming: Sequence[Note] = ()) -> bool:
+        """Whether every note that it covers is unchanged, or is `coming` back."""
+        notes = await self.get(summary.scope, [id for id, _ in summary.covers])
+        notes |= {note.id: note for note in coming}
+        return all(id in notes and fingerprint(notes[id].text) == was for id, was in summary.covers)
+
     async def change(self, scope: str, id: str) -> Change | None:
         stored = await self._db.redis.hget(self._db.key("changes", scope), id)
         return Change.model_validate_json(stored) if stored else None
@@ -90,6 +96,22 @@ class Notes:
         ids = await self._db.redis.lrange(self._db.key("log", scope), start, end)
         stored = await self._db.redis.hmget(self._db.key("changes", scope), ids) if ids else []
         return [Change.model_validate_json(change) for change in stored if change]
+
+    async def unjudged(self, scope: str, most: int) -> list[Note]:
+        """Notes that no model has yet compared with those before them, oldest first."""
+        ids = await self._db.members("unjudged", scope)
+        return _oldest_first(list((await self.get(scope, ids)).values()))[:most]
+
+    async def mark_judged(self, note: Note) -> None:
+        await self._db.redis.srem(self._db.key("unjudged", note.scope), note.id)
+
+    async def changes_since_tidying(self, scope: str) -> int:
+        tidied = await self._db.redis.get(self._db.key("dreamt", scope))
+        return await self._db.redis.llen(self._db.key("log", scope)) - int(tidied or 0)
+
+    async def mark_tidied(self, scope: str) -> None:
+        length = await self._db.redis.llen(self._db.key("log", scope))
+        await self._db.redis.set(self._db.key("dreamt", scope), length)
 
     async def undoable(self, scope: str) -> list[Change]:
         """The recent changes that still stand, newest first."""
@@ -130,6 +152,10 @@ class Notes:
         }
         if exact and len(dropped) < len(change.dropped):
             raise Stale("A note that this touches has changed since, so nothing was done.")
+        if not all(
+            [await self.is_current(note, change.added) for note in change.added if note.covers]
+        ):
+            raise Stale("A note that the summary covers has changed since, so nothing was done.")
         holders = await self.ids_of(change.scope, [note.text for note in change.added])
         added = {
             fingerprint(note.text): note
@@ -143,6 +169,13 @@ class Notes:
     ) -> Change | None:
         scope = change.scope
         notes = {note.id: note for note in loaded.notes}
+        # A summary goes in the same change as any note that it covers.
+        going = {(n.id, fingerprint(n.text)) for n in change.dropped}
+        going -= {(n.id, fingerprint(n.text)) for n in change.added}
+        stale = [
+            n for n in loaded.notes if going.intersection(n.covers) and n not in change.dropped
+        ]
+        change = change.but(dropped=(*change.dropped, *stale))
         away = set(change.restored) - notes.keys() - {n.id for n in change.added + change.dropped}
         restored = await self.get(scope, list(away))
         for note in change.dropped:

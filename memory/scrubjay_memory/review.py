@@ -1,17 +1,17 @@
 """Proposals: changes that wait for a manager's approval, or for their author to confirm them."""
 
 import json
-from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
 
 from scrubjay_memory.change import Action, Change
-from scrubjay_memory.database import Database, text
+from scrubjay_memory.database import Database
 from scrubjay_memory.errors import Refused, Stale
 from scrubjay_memory.note import clean, fingerprint
 from scrubjay_memory.notes import AlreadyDecided, Notes
+from scrubjay_memory.terms import term_set
 
 MOST_PENDING = 25
 
@@ -85,7 +85,14 @@ class Review:
         """What a team's managers have to review, or a person to confirm, oldest first."""
         ids: list[Any] = await self._db.redis.zrange(self._db.key("waiting", team_or_person), 0, -1)
         stored = await self._db.redis.hmget(self._db.key("proposals"), ids) if ids else []
-        return [Proposal.model_validate_json(proposal) for proposal in stored if proposal]
+        waiting = []
+        for proposal in map(Proposal.model_validate_json, filter(None, stored)):
+            summaries = [note for note in proposal.change.added if note.covers]
+            if all([await self._notes.is_current(summary) for summary in summaries]):
+                waiting.append(proposal)
+            else:  # it may repeat a note that is forgotten
+                await self._swap(proposal, proposal.but(state=State.WITHDRAWN))
+        return waiting
 
     async def everything(self) -> list[Proposal]:
         scan = self._db.redis.hscan_iter(self._db.key("proposals"), count=500)
@@ -153,9 +160,9 @@ class Review:
         decision = proposal.decision.model_copy(update={"reason": reason})
         return await self._swap(proposal, proposal.but(decision=decision))
 
-    async def was_rejected(self, scope: str, words: str) -> bool:
-        key = self._db.key("rejected", scope)
-        return bool(await self._db.redis.sismember(key, fingerprint(words)))
+    async def was_rejected(self, change: Change) -> bool:
+        key = self._db.key("rejected", change.scope)
+        return bool(await self._db.redis.sismember(key, _loosely(change)))
 
     async def add_card(self, id: str, card: str) -> None:
         """Note where a card was posted, in a form that only the application reads."""
@@ -171,15 +178,11 @@ class Review:
         pipeline.delete(self._db.key("cards", proposal.id))
         await pipeline.execute()
 
-    async def due_reminder(self, team: str, now: datetime) -> bool:
-        """True at most once a day for a team."""
-        key = self._db.key("reminded", team)
-        stamp = now.isoformat()
-        await self._db.redis.set(key, stamp, nx=True, ex=24 * 3600)
-        return text(await self._db.redis.get(key)) == stamp
-
     async def _refresh(self, proposal: Proposal) -> Proposal:
         change = proposal.change
+        if any(note.covers for note in change.added):
+            await self._swap(proposal, proposal.but(state=State.WITHDRAWN))
+            raise Refused("The notes that this sums up have changed, so it is withdrawn.")
         current = await self._notes.get(change.scope, [note.id for note in change.dropped])
         # A target that was itself replaced lives on in its successor.
         lost = {note.id for note in change.dropped} - current.keys()
@@ -193,8 +196,8 @@ class Review:
         if not await self._db.run("propose", json.dumps(_swap(before, after))):
             raise AlreadyDecided("Someone else has just decided this.")
         if after.state == State.REJECTED and after.change.added:
-            prints = [fingerprint(note.text) for note in after.change.added]
-            await self._db.redis.sadd(self._db.key("rejected", after.change.scope), *prints)
+            key = self._db.key("rejected", after.change.scope)
+            await self._db.redis.sadd(key, _loosely(after.change))
         return after
 
 
@@ -202,6 +205,15 @@ def _must_wait(proposal: Proposal) -> None:
     if not proposal.waits:
         by = f" by {proposal.decision.name}" if proposal.decision else ""
         raise AlreadyDecided(f"This was already {proposal.state}{by}.")
+
+
+def _loosely(change: Change) -> str:
+    """The same for a fact that is put in another order, or another tense."""
+    if change.action == Action.TIDY:
+        words = {n.id for n in change.removed} | {id for n in change.added for id, _ in n.covers}
+    else:
+        words = {term for note in change.added for term in term_set(note.text)}
+    return fingerprint(" ".join(sorted(words)))
 
 
 def _gist(change: Change) -> tuple[str, set[str], set[str]]:

@@ -25,7 +25,7 @@ _FORMS = {
         "channel:slack:T1:C1, channel:discord:SERVER:CHANNEL or channel:local:NAME",
     ),
     Kind.TEAM: (
-        rf"slack:{_ID}|discord:\d+|local(?::{NAME})?",
+        rf"slack:{_ID}|discord:\d+|local(?::(?!(?i:memory|log)$){NAME})?",
         "team:slack:T1, team:discord:7 or team:local",
     ),
 }

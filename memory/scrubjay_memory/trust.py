@@ -40,7 +40,10 @@ class Request:
     said: Sequence[Message] = ()
     new: frozenset[str] = frozenset()
     outside_data: bool = False
-    learning: bool = False
+
+    @property
+    def learning(self) -> bool:
+        return self.audience is not None and self.audience.learning
 
 
 @dataclass(frozen=True)
@@ -149,6 +152,10 @@ def _doubt(request: Request, source: Message, passage: str, scope: str) -> str |
     leaves_its_audience = kind_of(scope) == Kind.TEAM and (
         request.audience is None or request.audience.private
     )
-    if leaves_its_audience and not wording.asks_to_tell_team(passage):
+    # With no leeway, or the model could slip in other words from that private place.
+    if leaves_its_audience and not (
+        wording.asks_to_tell_team(passage)
+        and wording.supports(passage, request.text, source.speaker, leeway=0)
+    ):
         return "it was said in private"
     return None

@@ -4,6 +4,7 @@ The cues are English, so in other languages more writes need a click.
 """
 
 import re
+from itertools import takewhile
 
 from scrubjay_memory.terms import term_set
 
@@ -36,6 +37,18 @@ _QUOTED = re.compile(r"^[ \t]*>>>(?s:.*)|^[ \t]*>.*$|```(?s:.*?)(?:```|\Z)", re.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 # Words that a faithful note adds when it turns "I" into the third person.
 _FRAMING = term_set("user person prefers preference likes wants said says uses named called team")
+_SMALL_TALK = term_set(
+    "hi hello hey yo morning afternoon evening night good great nice cool awesome perfect thanks "
+    "thank thx ty cheers ok okay k yes yeah yep sure nope lol haha hahaha bye see later soon "
+    "tomorrow today sounds got get will right fine well much lot please sorry everyone folks "
+    "team guys welcome worries problem np makes sense agree agreed looks wow oh ah hmm back brb "
+    "weekend day happy friday done one sec moment 👍 🙏 😂 😀 🙂 🎉 ❤"
+)
+_ABOUT_SELF = _cue(r"\b(?:i|my|we|our)\b")
+_REMEMBER_THAT = _cue(
+    r"(?:please,? )?remember,? that[:,]?\s+"
+    r"(?!(?:one )?(?:time|day|night|thing)\b(?! (?:is|zone|off)))"
+)
 _DATE = re.compile(r"\b(?:on |by |until |from )?\d{4}-\d\d-\d\d\b")
 _RELATIVE_DAY = _cue(
     r"\b(?:today|tonight|tomorrow|yesterday|ago|next|last|week|month|\w{3,6}day|\d+(?:st|nd|rd|th)"
@@ -67,7 +80,7 @@ def passage(text: str, quote: str) -> str:
     return " ".join(found)
 
 
-def supports(words: str, note: str, speaker: str) -> bool:
+def supports(words: str, note: str, speaker: str, leeway: int = 3) -> bool:
     """Nearly all that the note says is in the words, numbers and negation included."""
     if _RELATIVE_DAY.search(words):
         note = _DATE.sub("", note)  # a note may resolve "tomorrow"
@@ -76,7 +89,7 @@ def supports(words: str, note: str, speaker: str) -> bool:
     fact = _KEEP.sub("", words)
     return (
         bool(claimed)
-        and len(missing) <= min(len(claimed) // 3, 3)
+        and len(missing) <= min(len(claimed) // 3, leeway)
         and not any(char.isdigit() for term in missing for char in term)
         and all(link.casefold().rstrip(".,") in words for link in re.findall(r"\S+[/@]\S+", note))
         and bool(_NEGATION.search(fact)) == bool(_NEGATION.search(_plain(note)))
@@ -101,6 +114,25 @@ def asks_to_tell_team(words: str) -> bool:
     refuses = re.search(r"(?:\bnot|n't|never) (?:\w+ ){0,3}(?:for|with|tell|teach|to)\b", words)
     asks = asks_to_keep(words) or re.search(r"\b(?:tell|share|add)\b", words)
     return names_team(words) and bool(asks) and not refuses
+
+
+def may_state_a_fact(text: str) -> bool:
+    """False for small talk, questions and tasks, which are not worth a model call."""
+    sentences = [_plain(sentence) for sentence in _SENTENCE_END.split(own_words(text))]
+    told = [s for s in sentences if asks_to_keep(s) or not is_question_or_task(s)]
+    return any(
+        len(term_set(sentence) - _SMALL_TALK) >= (1 if _ABOUT_SELF.search(sentence) else 2)
+        for sentence in told
+    )
+
+
+def to_remember(text: str) -> str:
+    """What a statement that opens with "remember that" says, up to any question; or ""."""
+    opening = _REMEMBER_THAT.match(text.strip())
+    sentences = _SENTENCE_END.split(own_words(text.strip()[opening.end() :])) if opening else []
+    told = takewhile(lambda sentence: not sentence.rstrip().endswith(("?", "？")), sentences)
+    fact = " ".join(filter(None, told)).strip()
+    return fact if term_set(fact) else ""
 
 
 def is_question_or_task(words: str) -> bool:

@@ -1,9 +1,11 @@
 """Turns that kept failing, kept for the operator."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel
 
+from scrubjay_queue.entry import ENTRIES, Entry
 from scrubjay_queue.scripts import Scripts
 
 
@@ -17,6 +19,14 @@ class SetAside(BaseModel):
 async def list_set_aside(scripts: Scripts) -> list[SetAside]:
     records = await scripts.redis.hvals(f"{scripts.prefix}aside")
     return sorted(map(SetAside.model_validate_json, records), key=lambda turn: turn.at)
+
+
+async def entries_of(scripts: Scripts, turn_id: str) -> list[Entry]:
+    fields: Any = await scripts.redis.hgetall(f"{scripts.prefix}turn:{turn_id}")
+    added = [saved[1:] for name, saved in fields.items() if name[:5] + saved[:1] == b"step:i"]
+    return [
+        e for text in (fields.get(b"entries", "[]"), *added) for e in ENTRIES.validate_json(text)
+    ]
 
 
 async def retry(scripts: Scripts, turn_id: str) -> bool:

@@ -43,8 +43,10 @@ class Inbox:
         """Whether all of its entries have had their turn."""
         return not await self._scripts.redis.exists(f"{self._scripts.prefix}state:{conversation}")
 
-    async def schedule(self, timer: str, seconds: float, conversation: str, entry: Entry) -> None:
-        """Add the entry after a delay, once. Scheduling the same timer again replaces it."""
+    async def schedule(
+        self, timer: str, seconds: float, conversation: str, entry: Entry, *, keep: bool = False
+    ) -> None:
+        """Add the entry after a delay, once. It replaces a timer of that name, unless `keep`."""
         await self._scripts.run(
             "schedule",
             timer,
@@ -52,4 +54,5 @@ class Inbox:
             conversation,
             entry.model_dump_json(),
             self._scripts.limits.remember_ids,
+            int(keep),
         )

@@ -94,7 +94,10 @@ def test_a_personal_note_goes_to_the_author_of_the_quote():
 
 def test_in_a_channel_without_learning_only_what_is_asked_for_is_kept():
     assert by_model("I like tea", "Ann likes tea", audience=PUBLIC).outcome == ASK
-    assert by_model("I like tea", "Ann likes tea", audience=PUBLIC, learning=True).outcome == ALLOW
+    assert (
+        by_model("I like tea", "Ann likes tea", audience=replace(PUBLIC, learning=True)).outcome
+        == ALLOW
+    )
     assert (
         by_model("I like tea", "Ann likes tea", audience=PUBLIC, via=Via.NOTICING).outcome == REFUSE
     )

@@ -7,12 +7,12 @@ from pydantic import Field, TypeAdapter
 
 from scrubjay import writes
 from scrubjay.agent.tools import Context, Result, Tool
+from scrubjay_memory import wording
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
 from scrubjay_memory.scopes import kind_of
 from scrubjay_memory.snapshot import describe, inert
-from scrubjay_memory.switches import Switch
 from scrubjay_memory.trust import Request, Via
 
 ScopeKind = Literal["user", "bot", "channel", "team"]
@@ -89,7 +89,10 @@ class Write(Tool):
     """The last day on which the note holds."""
 
     async def run(self, context: Context) -> Result:
-        request = await _request(context, self.scope, self.text, self.quote)
+        personal = self.scope in ("user", "bot")
+        if personal and any(wording.passage(text, self.quote) for text in context.remembered):
+            return Result(text="That is already saved, and the person has been shown it.")
+        request = _request(context, self.scope, self.text, self.quote)
         done = await writes.write(
             context.call, request, on=self.on, yearly=self.yearly, ends=self.ends
         )
@@ -107,7 +110,7 @@ class Forget(Tool):
     async def run(self, context: Context) -> Result:
         note = await context.call.settle(_NOTE, lambda: _readable(context, self.id))
         quote = self.quote or context.call.event.text
-        request = await _request(context, note.scope, note.text, quote, forgets=True)
+        request = _request(context, note.scope, note.text, quote, forgets=True)
         done = await writes.forget(context.call, request, note)
         return Result(text=done.summary, posts=done.posts, notes=[note])
 
@@ -127,7 +130,7 @@ async def _readable(context: Context, id: str) -> Note:
     return note
 
 
-async def _request(
+def _request(
     context: Context, target: str, text: str, quote: str, forgets: bool = False
 ) -> Request:
     audience = context.prompt.audience
@@ -141,7 +144,6 @@ async def _request(
         said=context.prompt.said,
         new=context.new,
         outside_data=context.outside_data,
-        learning=await context.call.memory.switches.is_on(Switch.LEARNING, audience.channel or ""),
     )
 
 

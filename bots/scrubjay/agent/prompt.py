@@ -62,6 +62,8 @@ async def build(exchange: Exchange) -> Prompt:
     person = exchange.asked[-1].person
     local = now().astimezone(ZoneInfo(person.zone or "UTC"))
     closing = f"(It is {local:%A %Y-%m-%d %H:%M}, {local.tzinfo}.)"
+    if exchange.remembered:
+        closing += "\n(What they asked you to remember has been dealt with. Do not save it again.)"
     if recalled:
         closing += "\n<recalled>\n" + "\n".join(map(describe, recalled)) + "\n</recalled>"
     return Prompt(

@@ -35,6 +35,7 @@ class Context:
     prompt: Prompt
     new: frozenset[str]
     outside_data: bool
+    remembered: list[str]
 
 
 class Tool(BaseModel):

@@ -1,5 +1,6 @@
 """What the model has been told and has done within one turn."""
 
+import json
 from dataclasses import replace
 
 from pydantic_ai.messages import (
@@ -16,6 +17,8 @@ from scrubjay.chat.events import now
 from scrubjay.exchange import Exchange, as_message
 from scrubjay_memory.history import Message, repeated
 from scrubjay_memory.note import short_id
+
+_WEEK = 7 * 24 * 3600
 
 
 class Transcript:
@@ -67,7 +70,9 @@ class Transcript:
                 id=short_id(self._scene.turn.id, str(step), str(position)),
             )
             outside = self.prompt.holds_outside_data or any(r.outside for r in self._results)
-            context = Context(call, self.prompt, frozenset(self._heard), outside)
+            context = Context(
+                call, self.prompt, frozenset(self._heard), outside, self._exchange.remembered
+            )
             self._results.append(result := await run_tool(tools, part, context))
             returns.append(ToolReturnPart(part.tool_name, result.text, part.tool_call_id))
         self._parts += [response, ModelRequest(returns)]
@@ -93,3 +98,11 @@ class Transcript:
             repeats=tuple(dict.fromkeys(repeats)),
         )
         await scene.memory.history.record(audience.history, [message])
+        # For `why`: the notes that it drew on come first, then the recalled ones.
+        given = sorted(
+            dict.fromkeys(note.ref for note in notes[::-1]), key=lambda r: r not in repeats
+        )
+        store = scene.app.store
+        await store.redis.set(
+            store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK
+        )

@@ -35,6 +35,11 @@ class Place(BaseModel, frozen=True):
         return ":".join((route(self.platform, self.bot), *parts, self.channel, self.thread))
 
     @property
+    def upkeep(self) -> str:
+        """Background work has an inbox of its own, so that no reply waits for it."""
+        return f"{self.conversation}:upkeep"
+
+    @property
     def channel_scope(self) -> str:
         channel = self.thread if self.private_thread else self.channel
         return f"channel:{self.platform}:{self.workspace}:{channel}"
@@ -57,6 +62,11 @@ class Kind(StrEnum):
     MESSAGE = "message"
     # A slash command, or a click: every button stands for a command. Only its author saw it.
     COMMAND = "command"
+    # Said in a group, and not to the bot.
+    OVERHEARD = "overheard"
+    # Timers: a conversation has gone quiet; proposals have waited for a day.
+    QUIET = "quiet"
+    REMINDER = "reminder"
 
 
 class Event(BaseModel, frozen=True):
@@ -73,6 +83,8 @@ class Event(BaseModel, frozen=True):
     reply_to: str = ""
     # The message whose button was clicked.
     clicked: str = ""
+    # The id of another message that this one is about.
+    about: str = ""
     had_secret: bool = False
 
     def but(self, **fields: Any) -> "Event":

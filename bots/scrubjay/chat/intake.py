@@ -4,7 +4,8 @@ import asyncio
 import logging
 from weakref import WeakValueDictionary
 
-from scrubjay.chat.events import LOCAL, Event
+from scrubjay.chat.attention import attention
+from scrubjay.chat.events import LOCAL, Event, Kind
 from scrubjay.chat.syntax import command_in
 from scrubjay.store.connection import Store
 from scrubjay_memory.note import printable
@@ -43,6 +44,10 @@ class Intake:
 
     async def _append(self, event: Event) -> None:
         place, settings = event.place, self._store.settings
+        if not place.direct and event.kind in (Kind.MESSAGE, Kind.OVERHEARD):
+            if (kind := await attention(self._store, event)) is None:
+                return
+            event = event.but(kind=kind)
         entry = Entry(
             id=f"{place.bot}:{event.id}",
             payload=event.model_dump_json(exclude_defaults=True),
@@ -52,6 +57,5 @@ class Intake:
         rates = {place.account(event.user): settings.person_rate}
         if not place.direct:
             rates[place.channel_scope] = settings.channel_rate
-        await self._store.inbox.accept(
-            place.conversation, entry, {} if place.platform == LOCAL else rates
-        )
+        unlimited = place.platform == LOCAL or event.kind not in (Kind.MESSAGE, Kind.COMMAND)
+        await self._store.inbox.accept(place.conversation, entry, {} if unlimited else rates)

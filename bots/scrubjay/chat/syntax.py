@@ -13,6 +13,8 @@ _IN_TERMINAL = re.compile(rf"(?:!|/jay\s+|/){_WORD}", re.DOTALL)
 def command_in(event: Event) -> tuple[str, str] | None:
     """The command's word and the text after it."""
     text = event.text.strip()
+    if event.kind not in (Kind.COMMAND, Kind.MESSAGE):
+        return None
     if event.kind == Kind.COMMAND:
         found = _BARE.fullmatch(text.lstrip("!/"))
     elif text.lower().rstrip(".!") == "stop":

@@ -62,18 +62,19 @@ def run() -> None:
 
     async def supervise(store: Store) -> None:
         next(services.accounts(store.settings))
-        await supervisor.supervise(["gateway", *["worker"] * store.settings.workers])
+        async with services.mirroring(store):
+            await supervisor.supervise(["gateway", *["worker"] * store.settings.workers])
 
     with_store(supervise, service=True)
 
 
 @app.command()
 def gateway(supervised: Supervised = False) -> None:
-    """Run only the adapters, which put messages into inboxes."""
+    """Run only the adapters and the Markdown folder."""
     from scrubjay import services
     from scrubjay.cli.running import as_part
 
-    as_part(services.gateway, supervised)
+    as_part(services.gateway if supervised else services.gateway_with_files, supervised)
 
 
 @app.command()

@@ -1,13 +1,17 @@
 """`scrubjay memory`: the operator's way to any scope."""
 
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from scrubjay.cli.options import Json, Scope, Yes, parse_scope
 from scrubjay.cli.running import with_store
+
+if TYPE_CHECKING:
+    from scrubjay.store.connection import Store
 
 app = typer.Typer(help="Add, list, search, forget, import and export notes.", no_args_is_help=True)
 
@@ -24,7 +28,7 @@ def add(
     from scrubjay.cli import notes
 
     ends = until and until.date()
-    with_store(lambda store: notes.add(store, scope, " ".join(text), ends, pin, as_json))
+    _in_step(scope, lambda store: notes.add(store, scope, " ".join(text), ends, pin, as_json))
 
 
 @app.command("list")
@@ -32,7 +36,7 @@ def list_notes(scope: Scope, as_json: Json = False) -> None:
     """List a scope's notes, archived ones included."""
     from scrubjay.cli import notes
 
-    with_store(lambda store: notes.show(store, scope, as_json))
+    _in_step(scope, lambda store: notes.show(store, scope, as_json))
 
 
 @app.command()
@@ -46,7 +50,7 @@ def search(
     """Rank notes and history as a turn does."""
     from scrubjay.cli import notes
 
-    with_store(lambda store: notes.search(store, scope, " ".join(query), limit, page, as_json))
+    _in_step(scope, lambda store: notes.search(store, scope, " ".join(query), limit, page, as_json))
 
 
 @app.command()
@@ -58,7 +62,7 @@ def forget(
     """Forget a note."""
     from scrubjay.cli import notes
 
-    with_store(lambda store: notes.forget(store, scope, " ".join(note), as_json))
+    _in_step(scope, lambda store: notes.forget(store, scope, " ".join(note), as_json))
 
 
 @app.command()
@@ -70,7 +74,7 @@ def undo(
     """Take back a change."""
     from scrubjay.cli import notes
 
-    with_store(lambda store: notes.undo(store, scope, change, as_json))
+    _in_step(scope, lambda store: notes.undo(store, scope, change, as_json))
 
 
 @app.command()
@@ -78,7 +82,7 @@ def log(scope: Scope, as_json: Json = False) -> None:
     """Show a scope's changes, oldest first."""
     from scrubjay.cli import notes
 
-    with_store(lambda store: notes.log(store, scope, as_json))
+    _in_step(scope, lambda store: notes.log(store, scope, as_json))
 
 
 @app.command()
@@ -88,7 +92,7 @@ def clear(scope: Scope, yes: Yes = False, as_json: Json = False) -> None:
 
     if not yes:
         typer.confirm(f"Forget every note in {scope}?", abort=True, err=True)
-    with_store(lambda store: notes.clear(store, scope, as_json))
+    _in_step(scope, lambda store: notes.clear(store, scope, as_json))
 
 
 @app.command("import")
@@ -100,7 +104,7 @@ def import_notes(
     """Import notes. Those that the scope already has are skipped."""
     from scrubjay.cli import transfer
 
-    with_store(lambda store: transfer.import_notes(store, scope, file, as_json))
+    _in_step(scope, lambda store: transfer.import_notes(store, scope, file, as_json))
 
 
 @app.command()
@@ -108,7 +112,7 @@ def export(scope: Scope, as_json: Json = False) -> None:
     """Print a scope's notes as JSON Lines, which `import` reads back."""
     from scrubjay.cli import transfer
 
-    with_store(lambda store: transfer.export(store, scope, as_json))
+    _in_step(scope, lambda store: transfer.export(store, scope, as_json))
 
 
 @app.command()
@@ -120,4 +124,45 @@ def copy(
     """Copy a scope's notes to another."""
     from scrubjay.cli import transfer
 
-    with_store(lambda store: transfer.copy(store, scope, to, as_json))
+    _in_step(scope, lambda store: transfer.copy(store, scope, to, as_json), to)
+
+
+@app.command()
+def erase(
+    scope: Annotated[
+        str, typer.Option(metavar="KEY", parser=parse_scope, help="Their user scope.")
+    ],
+    yes: Yes = False,
+) -> None:
+    """Erase a person's notes and history for good, as `forget me` does."""
+    from scrubjay.erasure import erase_person
+
+    if not scope.startswith("user:"):
+        raise typer.BadParameter("give the person's user: scope", param_hint="--scope")
+    if not yes:
+        typer.confirm(f"Erase all of {scope}? This cannot be undone.", abort=True, err=True)
+
+    async def work(store: "Store") -> None:
+        print(await erase_person(store, scope.removeprefix("user:")))
+
+    with_store(work)
+
+
+@app.command()
+def audit(as_json: Json = False) -> None:
+    """Print who proposed and approved what, and when, as CSV."""
+    from scrubjay.cli import audit
+
+    with_store(lambda store: audit.export(store, as_json))
+
+
+def _in_step(scope: str, work: Callable[["Store"], Awaitable[None]], *others: str) -> None:
+    """Takes in edits to the scope's files first, and leaves the files up to date."""
+
+    async def with_files(store: "Store") -> None:
+        mirror = store.mirror
+        await mirror.sync(scope, *others)
+        await work(store)
+        await mirror.sync(scope, *others)
+
+    with_store(with_files)

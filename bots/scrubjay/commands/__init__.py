@@ -5,7 +5,8 @@ from difflib import get_close_matches
 
 from scrubjay.call import Call
 from scrubjay.chat.posts import Post
-from scrubjay.commands import browsing, channels, help, notes, review
+from scrubjay.commands import browsing, channels, help, notes, personal, review
+from scrubjay.upkeep import jobs
 from scrubjay_memory.errors import Refused
 
 COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
@@ -15,6 +16,12 @@ COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
     "undo": notes.undo,
     "share": notes.share,
     "memory": browsing.memory,
+    "why": personal.why,
+    "about": personal.about,
+    "pin": personal.pin,
+    "unpin": personal.unpin,
+    "flush": jobs.flush,
+    "dream": jobs.dream,
     "review": review.review,
     "approve": review.approve,
     "edit": review.edit,
@@ -22,9 +29,16 @@ COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
     "confirm": review.confirm,
     "cancel": review.cancel,
     "channel": channels.channel,
+    "learning": channels.learning,
+    "mute": channels.mute,
+    "unmute": channels.unmute,
     "new": channels.new,
     "help": help.help,
 }
+# These wait for the model at length, so they run beside the conversation.
+SLOW = ("flush", "dream")
+# For these, rights are looked up afresh.
+FOR_MANAGERS = ("review", "approve", "edit", "reject", "channel", "learning", "mute", "unmute")
 
 
 async def run_command(call: Call, word: str, argument: str) -> list[Post]:

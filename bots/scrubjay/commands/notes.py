@@ -13,6 +13,7 @@ from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import listing
+from scrubjay.commands.personal import forget_me
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import Note, short_id
@@ -32,7 +33,7 @@ async def remember(call: Call, text: str) -> list[Post]:
 
 
 async def teach(call: Call, text: str) -> list[Post]:
-    named = _FOR_WHOM.match(text)
+    named = None if call.event.about else _FOR_WHOM.match(text)  # someone else wrote that
     target, text = (named[1], text[named.end() :]) if named else (Kind.TEAM, text)
     if not text:
         raise Refused(
@@ -77,6 +78,8 @@ async def share(call: Call, ids: str) -> list[Post]:
 async def forget(call: Call, words: str) -> list[Post]:
     if not words:
         raise Refused(f"Which note? Give its words or its id; {call.command('memory')} lists them.")
+    if words.lower().rstrip(".!") in ("me", "me confirm"):
+        return await forget_me(call, confirmed="confirm" in words.lower())
     notes = await call.settle(_NOTES, lambda: _named(call, words))
     if len(notes) == 1:
         change = Change(

@@ -8,13 +8,13 @@ from scrubjay.call import Call
 from scrubjay.chat.events import Place, now, route
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import paged
+from scrubjay.confirmations import confirmation, question
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import short_id
 from scrubjay_memory.review import Changed, Decision, Proposal, State
 from scrubjay_memory.scopes import Kind, kind_of, owner_of
 
-# Five references fit a Discord button, for approving the page at once.
-_PAGE = 5
+_PAGE = cards.AT_ONCE
 _REFERENCES = TypeAdapter(list[str])
 _NOT_A_MANAGER = "Only a manager can review proposals. Nothing was changed."
 
@@ -78,13 +78,13 @@ async def reject(call: Call, words: str) -> list[Post]:
 async def confirm(call: Call, reference: str) -> list[Post]:
     proposal = await _own_question(call, reference)
     if proposal.waits and reference != cards.reference(proposal):
-        return [writes.question(call, proposal)]
+        return [question(call, proposal)]
     if owner_of(proposal.change.scope):
         try:
             approved = await call.memory.review.approve(proposal, _decision(call))
         except Changed as changed:
-            return [writes.question(call, changed.proposal)]
-        return writes.confirmation(call, approved.change)
+            return [question(call, changed.proposal)]
+        return confirmation(call, approved.change)
     await call.memory.review.close(proposal, State.CONFIRMED, _decision(call))
     change = proposal.change.but(id=short_id(proposal.id, "review"))
     pending = proposal.but(change=change, state=State.PENDING, asked=False, decision=None)

@@ -30,9 +30,8 @@ def from_message(bot: str, me: int, message: discord.Message) -> Event | None:
     text = message.content.replace("<@!", "<@").replace(f"<@&{role and role.id}>", f"<@{me}>")
     answered = message.reference and message.reference.resolved
     to_me = isinstance(answered, discord.Message) and answered.author.id == me
-    if not (place.direct or to_me or f"<@{me}>" in text):
-        return None
     return Event(
+        kind=Kind.MESSAGE if place.direct or to_me or f"<@{me}>" in text else Kind.OVERHEARD,
         id=f"discord:{message.id}",
         place=place,
         user=str(message.author.id),

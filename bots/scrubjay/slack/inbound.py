@@ -25,13 +25,15 @@ def from_message(api: Api, message: Payload) -> Event | None:
     channel, thread = message["channel"], message.get("thread_ts") or ""
     place = api.place(channel, thread)
     text, mention = blocks.read(message.get("text") or ""), f"<@{api.user}>"
-    if not place.direct and (mention not in text or message.get("edited")):
+    if message.get("edited"):
         return None
+    called = place.direct or mention in text
     text = text.strip().removeprefix(mention).lstrip(" ,:\xa0").removesuffix(mention).strip()
     link = f"{api.url}archives/{channel}/p{ts.replace('.', '')}"
     return Event(
+        kind=Kind.MESSAGE if called else Kind.OVERHEARD,
         id=f"slack:{api.team}:{channel}:{ts}",
-        place=place if place.direct else place.but(thread=thread or ts),
+        place=place.but(thread=thread or ts) if called and not place.direct else place,
         user=user,
         text=text or "Hello",
         at=datetime.fromtimestamp(float(ts), UTC),

@@ -16,6 +16,7 @@ from redis.backoff import ExponentialBackoff, NoBackoff
 from scrubjay.errors import Problem
 from scrubjay.settings import Settings
 from scrubjay.store.embedded import embedded_server
+from scrubjay_memory.files.mirror import Mirror
 from scrubjay_memory.memory import Memory
 from scrubjay_memory.search import Embedder
 from scrubjay_queue.inbox import Inbox
@@ -35,6 +36,10 @@ class Store:
     queue: Scripts
     inbox: Inbox
     memory: Memory
+
+    @property
+    def mirror(self) -> Mirror:
+        return Mirror(self.memory, self.settings.home / "memory")
 
     def key(self, *parts: str) -> str:
         """A key of the application's own."""

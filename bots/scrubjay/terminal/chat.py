@@ -85,7 +85,8 @@ class Chat:
 
     async def _show_until_idle(self) -> None:
         while True:
-            idle = await self._store.inbox.is_idle(self._place.conversation)
+            inbox, place = self._store.inbox, self._place
+            idle = await inbox.is_idle(place.conversation) and await inbox.is_idle(place.upkeep)
             async for post in self._platform.collect(self._place):
                 if not post.partial:
                     print(screen.plain(post), flush=True)

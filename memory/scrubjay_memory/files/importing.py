@@ -82,10 +82,17 @@ def read_notes(text: str, scope: str, now: datetime) -> list[Note]:
         # Of two notes with one date, the later in the file is the newer.
         at = (row.at or now - timedelta(microseconds=len(rows))) + timedelta(microseconds=position)
         extras = row.model_extra or {}
-        kept = {key: extras[key] for key in Note.model_fields.keys() & extras.keys()}
+        # Only an export's further fields are ours; another tool's may mean something else.
+        kept = {key: extras[key] for key in Note.model_fields if row.origin and key in extras}
+        kept.pop("covers", None)
         origin = row.origin or Origin(how=How.IMPORTED, at=at)
         try:
-            own = {"id": new_id(), "scope": scope, "text": clean(row.text), "origin": origin}
+            own = {
+                "id": new_id(),
+                "scope": scope,
+                "text": clean(row.text, keep_lines=bool(kept.get("topic"))),
+                "origin": origin,
+            }
             note = Note.model_validate(kept | own)
         except (Refused, ValidationError) as error:
             raise _at_line(line, error) from None

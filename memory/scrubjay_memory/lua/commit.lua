@@ -27,6 +27,7 @@ end
 for note, refs in pairs(plan.hide) do hide(note, refs) end
 
 feed(scope, touched)
+changed(scope)
 call('HSET', key('changes', scope), id, change)
 call('RPUSH', key('log', scope), id)
 call('HSET', prefix .. 'versions', scope, plan.version)

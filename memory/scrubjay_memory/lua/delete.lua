@@ -4,6 +4,7 @@ for i = 3, #ARGV, 2 do
   call('HDEL', key('messages', scope), ARGV[i])
   call('HDEL', key('vectors', scope), 'm' .. ARGV[i])
   call('LREM', key('thread', scope .. '/' .. ARGV[i + 1]), 1, ARGV[i])
+  call('ZREM', key('unread', scope), ARGV[i + 1] .. ' ' .. ARGV[i])
   removed[#removed + 1] = 'm' .. ARGV[i]
 end
 feed(scope, removed)

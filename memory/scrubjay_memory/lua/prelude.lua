@@ -9,6 +9,11 @@ local function feed(scope, items)
   call('SADD', prefix .. 'scopes', scope)
 end
 
+-- Tells the Markdown folder.
+local function changed(scope)
+  call('ZADD', prefix .. 'changed', call('INCR', prefix .. 'serial'), scope)
+end
+
 -- Counted, since two forgotten notes may share a message and only one may come back.
 local function hide(note, refs)
   if call('HSETNX', prefix .. 'hid', note, cjson.encode(refs)) == 0 then return end

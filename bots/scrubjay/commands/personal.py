@@ -1,0 +1,127 @@
+"""Commands about a person's own memory: `about`, `pin`, `unpin`, `why` and `forget me`."""
+
+import json
+
+from scrubjay import writes
+from scrubjay.call import Call
+from scrubjay.chat.events import now
+from scrubjay.chat.posts import Button, Post, quoted
+from scrubjay.commands.browsing import PAGE, listing
+from scrubjay.erasure import erase_person
+from scrubjay_memory.change import Action, Change
+from scrubjay_memory.errors import Refused
+from scrubjay_memory.note import How, Note
+from scrubjay_memory.scopes import Kind, kind_of
+
+# So that only an answer to the question can erase.
+_CONFIRM_WITHIN = 600
+
+
+async def about(call: Call, words: str) -> list[Post]:
+    scope = call.own_scopes[0]
+    word, _, rest = words.partition(" ")
+    removes = word.lower() == "remove"
+    replaced: list[Post] = []
+    if note := await call.memory.notes.find([scope], (rest if removes else words).lower()):
+        await _edit(call, note, about_me=not removes)
+    elif removes:
+        raise Refused(f"You have no note with that id. {call.command('about')} lists them.")
+    elif words:
+        done = await writes.write(call, writes.by_person(call, Kind.USER, words), about_me=True)
+        replaced = done.posts[-1:] if done.change.removed else []
+    (loaded,) = await call.memory.notes.loaded(scope)
+    notes = [note for note in loaded.notes if note.about_me]
+    add, remove = call.command("about TEXT"), call.command("about remove ID")
+    heading = "About me, which every bot may use when you talk to it in a group:"
+    return [
+        *replaced,
+        call.privately(
+            f"{heading}\n{listing(notes) or 'Nothing yet.'}\nChange it with {add} or {remove}."
+        ),
+    ]
+
+
+async def pin(call: Call, id: str, pinned: bool = True) -> list[Post]:
+    note = await call.memory.notes.find(call.private_scopes, id.lower())
+    if note is None:
+        raise Refused(f"Give a note's id. {call.command('memory')} lists them.")
+    done = await _edit(call, note, pinned=pinned)
+    told = f"{'Pinned, so it always loads' if pinned else 'Unpinned'}:\n{quoted(note.line)}"
+    return [call.privately(told)] if note.scope in call.own_scopes else done.posts
+
+
+async def unpin(call: Call, id: str) -> list[Post]:
+    return await pin(call, id, pinned=False)
+
+
+async def why(call: Call, words: str) -> list[Post]:
+    memory, scopes = call.memory, call.private_scopes
+    if words:
+        named = await memory.notes.find(scopes, words.lower())
+        hits = (
+            []
+            if named
+            else await memory.search.find(words, scopes, limit=3, notes_only=True, patience=2)
+        )
+        notes = [named] if named else [hit.item for hit in hits if isinstance(hit.item, Note)]
+        return [_provenance(call, note) for note in notes] or [
+            call.privately("No note matches that.")
+        ]
+    store = call.scene.app.store
+    refs = json.loads(
+        await store.redis.get(store.key("given", call.event.place.conversation)) or "[]"
+    )
+    wanted = [ref.split("/") for ref in refs if ref.partition("/")[0] in scopes]
+    notes = [note for scope, id in wanted[:PAGE] if (note := await memory.notes.find([scope], id))]
+    if not notes:
+        return [call.privately("My last reply here was given no notes that you can see.")]
+    lines = [
+        f"{listing([note])}\n   {_source(call, note)} {note.origin.link}".rstrip() for note in notes
+    ]
+    rest = [f"And {len(wanted) - PAGE} more, which load into every turn."] * (len(wanted) > PAGE)
+    return [call.privately("\n".join(["My last reply here was given these notes:", *lines, *rest]))]
+
+
+async def forget_me(call: Call, confirmed: bool) -> list[Post]:
+    store = call.scene.app.store
+    asked = store.key("erasing", call.person.key)
+    if not (confirmed and await store.redis.exists(asked)):
+        await store.redis.set(asked, 1, ex=_CONFIRM_WITHIN)
+        question = (
+            "This erases all your notes and all that you have said to me. It cannot be undone."
+        )
+        return [
+            call.privately(question, Button(label="Erase for good", command="forget me confirm"))
+        ]
+    return [call.privately(await erase_person(store, call.person.key))]
+
+
+async def _edit(call: Call, note: Note, **fields: bool) -> writes.Done:
+    change = Change(
+        id=call.id,
+        scope=note.scope,
+        action=Action.WRITE,
+        at=now(),
+        actor=call.person.key,
+        added=(note.but(**fields),),
+        dropped=(note,),
+    )
+    return await writes.amend(call, change)
+
+
+def _provenance(call: Call, note: Note) -> Post:
+    what = f"an event on {note.on}" if note.on else "a lasting fact"
+    text = f"{quoted(note.line)}\nA {kind_of(note.scope)} note ({note.id}), {what}. {_source(call, note)}"
+    return call.privately(text).but(link=note.origin.link)
+
+
+def _source(call: Call, note: Note) -> str:
+    origin = note.origin
+    if note.made_by:
+        return f"A summary of {len(note.covers)} archived notes, by {note.made_by}."
+    where = "in a channel" if origin.seen_in else "in private"
+    where = "in this channel" if origin.seen_in == call.audience.channel else where
+    who = f" {'from' if origin.how == How.NOTICED else 'by'} {origin.name}" if origin.name else ""
+    platform = origin.author.partition(":")[0].capitalize()
+    through = f" {where} on {platform}, through {origin.bot}," if origin.bot else ""
+    return f"{origin.how.capitalize()}{who}{through} at {origin.at:%Y-%m-%d %H:%M} UTC."

@@ -1,0 +1,1 @@
+"""Background work on memory: noticing, settling, dreaming and reminding."""

@@ -1,0 +1,107 @@
+"""The Markdown folder: a two-way mirror of every scope's notes."""
+
+import asyncio
+import fcntl
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from redis import RedisError
+
+from scrubjay_memory import scopes
+from scrubjay_memory.database import text
+from scrubjay_memory.errors import Refused
+from scrubjay_memory.files.folder import LOADED, Moved
+from scrubjay_memory.files.sync import Sync
+from scrubjay_memory.memory import Memory
+from scrubjay_memory.note import new_id
+
+log = logging.getLogger(__name__)
+_POLL = 0.25
+
+
+class Mirror:
+    def __init__(self, memory: Memory, root: Path) -> None:
+        self._memory, self._db, self._root = memory, memory.database, root
+        self._complaints: dict[str, str] = {}
+
+    async def sync(self, *wanted: str) -> None:
+        """A file that cannot be read is left alone, with its scope, until someone mends it."""
+        for scope in wanted:
+            try:
+                await self._sync(scope)
+                self._complaints.pop(scope, None)
+            except (Refused, OSError) as error:
+                if self._complaints.get(scope) != str(error):
+                    log.warning("The files of %s are not in step: %s", scope, error)
+                self._complaints[scope] = str(error)
+
+    async def run(self) -> None:
+        """Follow changes on both sides, until cancelled."""
+        from watchfiles import Change, awatch
+
+        def matters(_: Change, path: str) -> bool:
+            return not {"log", ".saving", ".lock"} & set(Path(path).parts[-2:])
+
+        while True:
+            with suppress(RedisError, FileNotFoundError):
+                identity, seen = self._identity(), None
+                watching = awatch(
+                    self._root,
+                    watch_filter=matters,
+                    debounce=200,
+                    rust_timeout=round(_POLL * 1000),
+                    yield_on_timeout=True,
+                )
+                async for events in watching:
+                    if self._identity() != identity:  # the folder was deleted or swapped
+                        break
+                    paths = (
+                        self._root.rglob(LOADED) if seen is None else (Path(p) for _, p in events)
+                    )
+                    changed, seen = await self._changed_since(seen or 0)
+                    await self.sync(*{*changed, *await self._scopes_at(paths)})
+            await asyncio.sleep(_POLL)
+
+    async def _changed_since(self, serial: int) -> tuple[list[str], int]:
+        key = self._db.key("changed")
+        found: Any = await self._db.redis.zrangebyscore(key, f"({serial}", "inf", withscores=True)
+        return [text(scope) for scope, _ in found], int(found[-1][1]) if found else serial
+
+    async def _scopes_at(self, paths: Iterable[Path]) -> set[str]:
+        found = set()
+        for path in paths:
+            parts = path.relative_to(self._root).parts
+            if path.suffix == ".md":
+                with suppress(Refused):
+                    folders = (
+                        parts[:-2]
+                        if path.parent.name == "memory" and path.name != LOADED
+                        else parts[:-1]
+                    )
+                    found.add(scopes.parse(":".join(folders)))
+            elif not path.is_file():  # a whole folder came or went
+                known, _ = await self._changed_since(0)
+                found |= {scope for scope in known if f"{scope}:".startswith(":".join(parts) + ":")}
+                found |= await self._scopes_at(path.rglob(LOADED))
+        return found
+
+    async def _sync(self, scope: str) -> None:
+        identity = self._identity()
+        # Every command in this home may sync, but only one at a time.
+        with (self._root / ".lock").open("a") as lock:
+            await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
+            while True:
+                with suppress(Moved):
+                    return await Sync(self._memory, self._root, identity, scope).run()
+
+    def _identity(self) -> str:
+        """Each machine's folder has its own, as each is at a revision of its own."""
+        file = self._root / ".id"
+        if not file.exists():
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError), file.open("x") as new:
+                new.write(new_id())
+        return file.read_text()
