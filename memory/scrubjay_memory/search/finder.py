@@ -21,6 +21,8 @@ from scrubjay_memory.terms import term_set
 _FIRST_BATCH, _LARGEST_BATCH = 24, 96
 # How far to look past near-duplicates for something else.
 _LOOKAHEAD = 150
+# Embedding so few characters takes a millisecond, which a busy process would spend on the handover.
+_SHORT_QUERY = 100
 
 
 class Search:
@@ -82,6 +84,8 @@ class Search:
     async def _vector(self, words: str, weights: dict[str, float]) -> Vectors | None:
         if not self._embedder.ready:
             return None
+        if len(words) <= _SHORT_QUERY:
+            return self._embedder.embed_query(words, weights)
         return await asyncio.to_thread(self._embedder.embed_query, words, weights)
 
     async def _first(self, wanted: int, ranking: Iterator[Ranked]) -> list[Hit]:

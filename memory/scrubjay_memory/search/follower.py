@@ -17,7 +17,7 @@ from scrubjay_memory.search.vectors import pack, stamp, unpack
 
 Entry = Any  # a stream entry: its id and its fields
 FEED_BATCH = 100
-_ITEM_BATCH, _EMBED_BATCH, _NEWEST = 250, 16, 32
+_ITEM_BATCH, _EMBED_BATCH, _NEWEST = 64, 16, 32
 # Indexing this much text takes a millisecond or two; then replies get the event loop.
 _CHARACTERS_AT_A_TIME = 4000
 

@@ -84,7 +84,9 @@ class Indexes:
             busy = follower in self._embedding.running
             follower.spared = follower.spared & skip if busy else skip
         if self._embedder.ready:
-            await self._embedding.run([f for f in by_feed.values() if f.lacking_vectors()], share)
+            # A rebuild goes first: it has used up the wait, and may bring stored vectors.
+            lacking = [f for f in by_feed.values() if not f.behind and f.lacking_vectors()]
+            await self._embedding.run(lacking, share)
         self._evict(keep=followers)
         return {scope: follower.index for scope, follower in followers.items()}
 

@@ -36,6 +36,7 @@ _LIGHT = frozenset(
 _LIGHT_WEIGHT, _STOP_WORD_WEIGHT = 0.3, 0.3
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}]")
 _GRAMMAR = regex.compile(r"\p{Hiragana}+")
+_ASKS = re.compile(r"\b(who|where|when|why|which)\b", re.I)
 _WHEN = re.compile(r"^when\b|\bhow long\b|\b(what|which) (year|month|date|day|time)\b", re.I)
 
 
@@ -63,7 +64,8 @@ class Query:
 def is_small_talk(text: str, names: Collection[str] = ()) -> bool:
     """A greeting by name is small talk; a name on its own is a query."""
     words = set(terms(text))
-    return _SMALL_TALK.issuperset(words.difference(names) or words)
+    asks = bool(words and _ASKS.search(text))
+    return not asks and _SMALL_TALK.issuperset(words.difference(names) or words)
 
 
 def understand(text: str, indexes: Collection[Index], now: datetime) -> Query:
