@@ -6,6 +6,7 @@ from .discord import Discord
 from .model import Model
 from .model_requests import Request
 from .slack import Slack
+from .slack_home import Home
 from .waiting import until
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Discord",
     "Fail",
     "Hold",
+    "Home",
     "Modal",
     "Model",
     "Post",

@@ -17,6 +17,7 @@ class Said:
     thread: str | None
     text: str
     events: list = field(default_factory=list, repr=False)
+    prefix: str = field(default="", repr=False)  # The mention before `text`, which edits keep.
 
 
 @dataclass
@@ -62,9 +63,16 @@ class Chat(Server):
     def __init__(self, validate=True):
         super().__init__(validate)
         self.posts, self.modals, self.calls = [], [], []
+        self.working = []  # (channel, on) for each sign that the bot is, or has stopped, working.
         self.on_post = self.fault = None
         self.retry_after = 1
         self.echo = True  # Both platforms send the bot its own messages as events.
+
+    async def mention(self, user, channel, text, thread=None, **extras):
+        prefix = f"<@{self.bot_id}> "
+        said = await self.say(user, channel, prefix + text, thread, **extras)
+        said.text, said.prefix = text, prefix
+        return said
 
     async def posted(self, containing, channel=None, after=0, timeout=20):
         def match():

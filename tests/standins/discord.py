@@ -1,45 +1,25 @@
-"""A Discord guild, and what its people can do in it."""
-
-import re
-import time
-from collections import defaultdict
-from datetime import UTC, datetime
+"""What people can do in a Discord guild, and how the bot hears of it."""
 
 from aiohttp import web
 
-from .chat import Chat, Said
+from .chat import Post, Said
 from .discord_api import Interaction, RestApi, reply
-from .discord_content import BUTTON, EPHEMERAL, filled_in
-from .discord_gateway import GUILDS, TOKEN, Gateway
+from .discord_content import BUTTON, EPHEMERAL, HAS_SNAPSHOT, filled_in, snapshot
+from .discord_files import Files
+from .discord_gateway import TOKEN
+from .discord_guild import EVERYONE, FORUM, Guild
 from .waiting import until
 
-EPOCH_MS = 1_420_070_400_000
-MANAGE_GUILD, VIEW, SEND, READ_HISTORY = 1 << 5, 1 << 10, 1 << 11, 1 << 16
-USE_COMMANDS, START_THREADS, SEND_IN_THREADS = 1 << 31, 1 << 35, 1 << 38
-EVERYONE = VIEW | SEND | READ_HISTORY | USE_COMMANDS | START_THREADS | SEND_IN_THREADS
-COMMAND, CLICK, SUBMIT = 2, 3, 5
+COMMAND, CLICK, AUTOCOMPLETE, SUBMIT = 2, 3, 4, 5
+SLASH, MESSAGE_MENU = 1, 3
 
 
-class Discord(Chat):
+class Discord(Guild):
     name = "discord"
 
     def __init__(self, validate=True):
         super().__init__(validate)
-        self.message_content_allowed = True
-        self.closed_dms = set()  # User ids.
-        self.users, self.members, self.roles, self.channels, self.messages = {}, {}, {}, {}, {}
-        self.commands = {}  # By guild id, or None for the global ones.
-        self.thread_members = {}
-        self.timelines = defaultdict(list)  # Message ids by channel, oldest first.
-        self._dms, self._last_id = {}, 0
-        self._api, self._gateway = RestApi(self), Gateway(self)
-        self.guild_id = self.snowflake()
-        self.team_scope = f"team:discord:{self.guild_id}"
-        self._add_role(self.guild_id, "@everyone", EVERYONE)
-        self._admins = self.add_role("admins", MANAGE_GUILD)
-        self.bot_id = self.add_user("scrubjay", bot=True)
-        # An owner may do anything, so it is nobody whom a test adds.
-        self.owner_id = self.add_user("owner")
+        self._api, self._files = RestApi(self), Files(self)
 
     @property
     def env(self):
@@ -51,7 +31,11 @@ class Discord(Chat):
         }
 
     def routes(self):
-        return [web.get("/gateway", self._gateway.serve), *self._api.routes()]
+        return [
+            web.get("/gateway", self._gateway.serve),
+            web.get("/attachments/{channel}/{id}/{name}", self._files.serve),
+            *self._api.routes(),
+        ]
 
     def refuse(self, request, refusal):
         body = {"code": refusal.code, "message": refusal.detail}
@@ -61,174 +45,74 @@ class Discord(Chat):
         headers = {"Retry-After": str(self.retry_after), "Via": "1.1 google"}
         return reply(body | {"retry_after": self.retry_after, "global": False}, 429, headers)
 
-    def user_scope(self, user):
-        return f"user:discord:{user}"
-
-    def channel_scope(self, channel):
-        return f"channel:discord:{self.guild_id}:{channel}"
-
-    def snowflake(self):
-        self._last_id = max(self._last_id + 1, (time.time_ns() // 10**6 - EPOCH_MS) << 22)
-        return str(self._last_id)
-
-    def now(self):
-        return datetime.now(UTC).isoformat()
-
-    def guild(self):
-        roles = list(self.roles.values())
-        return {"id": self.guild_id, "name": "Stand-in", "owner_id": self.owner_id, "roles": roles}
-
-    def add_user(
-        self, name, admin=False, guest=False, outsider=False, bot=False, roles=(), tz="UTC"
-    ):
-        """`tz` is accepted and unused: Discord tells bots nobody's time zone."""
-        user = self.snowflake()
-        self.users[user] = {
-            "id": user,
-            "username": name,
-            "global_name": name,
-            "discriminator": "0",
-            "avatar": None,
-            "bot": bot,
-        }
-        if not (guest or outsider):
-            self.members[user] = {
-                "user": self.users[user],
-                "roles": [*roles, self._admins] if admin else list(roles),
-                "joined_at": self.now(),
-                "flags": 0,
-            }
-        return user
-
-    def remove_user(self, user):
-        self.members.pop(user, None)
-
-    def add_role(self, name, permissions=0):
-        return self._add_role(self.snowflake(), name, permissions)
-
-    def _add_role(self, key, name, permissions):
-        role = {"id": key, "name": name, "permissions": str(permissions)}
-        self.roles[key] = role = role | {"position": len(self.roles)}
-        created = {"guild_id": self.guild_id, "role": role}
-        self._gateway.dispatch("GUILD_ROLE_CREATE", created, GUILDS)
-        return key
-
-    def add_channel(self, name, members=None, private=False, roles=()):
-        overwrites = []
-        if private:
-            if members is None:
-                members = () if roles else self.members
-            allowed = dict.fromkeys(roles, 0) | dict.fromkeys([self.bot_id, *members], 1)
-            overwrites = [{"id": self.guild_id, "type": 0, "allow": "0", "deny": str(VIEW)}] + [
-                {"id": key, "type": kind, "allow": str(VIEW), "deny": "0"}
-                for key, kind in allowed.items()
-            ]
-        channel = {"id": self.snowflake(), "type": 0, "name": name, "parent_id": None}
-        channel |= {"position": len(self.channels), "permission_overwrites": overwrites}
-        return self._announce("CHANNEL_CREATE", channel)
-
-    def add_thread(self, channel, private=False, members=(), name="thread", on=None):
-        """A thread started `on` a message shares that message's id."""
-        thread = {
-            "id": on or self.snowflake(),
-            "type": 12 if private else 11,
-            "name": name,
-            "parent_id": channel,
-            "owner_id": self.owner_id,
-            "message_count": 0,
-            "member_count": 1 + len(members),
-            "thread_metadata": {
-                "archived": False,
-                "locked": False,
-                "auto_archive_duration": 1440,
-                "archive_timestamp": self.now(),
-            },
-        }
-        self.thread_members[thread["id"]] = dict.fromkeys([self.bot_id, *members], self.now())
-        return self._announce("THREAD_CREATE", thread)
-
-    def _announce(self, event, channel):
-        channel["guild_id"] = self.guild_id
-        self.channels[channel["id"]] = channel
-        self._gateway.dispatch(event, channel, GUILDS)
-        return channel["id"]
-
-    def dm_channel(self, user):
-        if user not in self._dms:
-            key = self._dms[user] = self.snowflake()
-            self.channels[key] = {"id": key, "type": 1, "recipients": [self.users[user]]}
-        return self._dms[user]
-
-    def recipients(self, channel):
-        return self.channels[channel].get("recipients", ())
-
-    def place(self, channel):
-        """(channel, thread) as tests name them: a thread lies inside its parent channel."""
-        parent = self.channels[channel].get("parent_id")
-        return (parent, channel) if parent else (channel, None)
-
-    def store(self, channel, user, text, flags=0, reference=None):
-        mentioned = dict.fromkeys(re.findall(r"<@!?(\d+)>", text))
-        message = {
-            "id": self.snowflake(),
-            "type": 0,
-            "channel_id": channel,
-            "author": self.users[user],
-            "content": text,
-            "timestamp": self.now(),
-            "edited_timestamp": None,
-            "flags": flags,
-            "mentions": [self.users[key] for key in mentioned if key in self.users],
-            **{key: [] for key in ("mention_roles", "attachments", "embeds", "components")},
-            **dict.fromkeys(("tts", "pinned", "mention_everyone"), False),
-        }
-        if reference and (target := self.messages.get(str(reference["message_id"]))):
-            message["message_reference"] = {"message_id": target["id"], "channel_id": channel}
-            message |= {"type": 19, "referenced_message": target | {"referenced_message": None}}
-        self.messages[message["id"]] = message
-        if not flags & EPHEMERAL:
-            self.timelines[channel].append(message["id"])
-        if channel in self.thread_members:
-            self.thread_members[channel].setdefault(user, message["timestamp"])
-        return message
-
-    def emit(self, message):
-        channel = self.channels[message["channel_id"]]
-        event = message | {"channel_type": channel["type"]}
-        if "guild_id" in channel:
-            event["guild_id"] = self.guild_id
-            if member := self.members.get(message["author"]["id"]):
-                event["member"] = {key: value for key, value in member.items() if key != "user"}
-        self._gateway.dispatch_message(event)
-        return event
-
     async def connected(self, timeout=20):
         await until(self._gateway.lines, timeout)
 
     async def disconnect(self, resumable=True):
         await self._gateway.disconnect(resumable)
 
-    async def dm(self, user, text, thread=None):
+    async def dm(self, user, text, thread=None, **extras):
         """Discord's DMs have no threads, so `thread` names the message replied to."""
-        return await self.say(user, self.dm_channel(user), text, reply_to=thread)
+        return await self.say(user, self.dm_channel(user), text, **{"reply_to": thread} | extras)
 
-    async def mention(self, user, channel, text, thread=None):
-        said = await self.say(user, channel, f"<@{self.bot_id}> {text}", thread)
-        said.text = text
-        return said
-
-    async def say(self, user, channel, text, thread=None, reply_to=None):
+    async def say(
+        self, user, channel, text, thread=None, reply_to=None, *, missed=False, age=0, **extras
+    ):
+        """`reply_to` is a Post, a Said or an id. `extras` are those of `_attach`."""
         where = thread or channel
         assert user in self.members or self.recipients(where), "Only members speak in the guild"
-        message = self.store(where, user, text, reference=reply_to and {"message_id": reply_to})
-        return Said(message["id"], *self.place(where), text, [self.emit(message)])
+        assert self.channels[where]["type"] != FORUM, "A forum holds only posts"
+        reference = reply_to and {"message_id": getattr(reply_to, "id", reply_to)}
+        message = self.store(where, user, text, reference=reference, key=self.snowflake(age))
+        answered = message.get("referenced_message")
+        if answered and answered["author"] not in message["mentions"]:  # A reply pings by default.
+            message["mentions"].append(answered["author"])
+        self._attach(message, **extras)
+        return Said(message["id"], *self.place(where), text, [] if missed else [self.emit(message)])
+
+    def _attach(self, message, files=(), forwarded=None, rich=None, check_file_info=False):
+        """`check_file_info` is accepted and unused: Discord always describes an attachment."""
+        message["attachments"] = [self._files.add(message, *file) for file in files]
+        if rich:
+            message["embeds"] = [{"type": "rich", "description": rich}]
+        if forwarded:
+            assert "message_reference" not in message, "A forward cannot be a reply too"
+            source = {"message_id": self.snowflake(), "channel_id": self.snowflake()}
+            message["message_reference"] = {"type": 1, **source}
+            message["message_snapshots"] = [snapshot(forwarded, message["timestamp"])]
+            message["flags"] |= HAS_SNAPSHOT
+
+    async def forum_post(self, user, forum, title, text, mention=True, **extras):
+        """A post is a thread whose first message shares its id."""
+        key = self.open_thread(self.snowflake(), forum, title, user, [user])
+        prefix = f"<@{self.bot_id}> " if mention else ""
+        message = self.store(key, user, prefix + text, key=key)
+        self._attach(message, **extras)
+        return Said(key, forum, key, text, [self.emit(message)], prefix)
+
+    async def edit(self, said, text, missed=False):
+        message, said.text = self.messages[said.id], text
+        content = said.prefix + text
+        message.update(content=content, mentions=self.mentioned(content))
+        message["edited_timestamp"] = self.now()
+        self.requote(said.id)
+        if not missed:
+            self.emit(message, "MESSAGE_UPDATE")
+
+    async def delete(self, said, missed=False):
+        if isinstance(said, Post):
+            said.deleted = True
+        message = self.discard(said.id)
+        if not (missed or message["flags"] & EPHEMERAL):
+            self.emit_deletion(message)
 
     async def redeliver(self, said):
         for event in said.events:
             self._gateway.dispatch_message(event)
 
     def _interact(self, kind, user, channel, data, post=None):
-        asked = Interaction(self.snowflake(), user, channel, post, submits_modal=kind == SUBMIT)
+        asked = Interaction(self.snowflake(), user, channel, post)
+        asked.submits_modal, asked.completes = kind == SUBMIT, kind == AUTOCOMPLETE
         event = {
             "id": asked.id,
             "application_id": self.bot_id,
@@ -254,30 +138,56 @@ class Discord(Chat):
         self._gateway.dispatch("INTERACTION_CREATE", event)
         return asked
 
-    async def slash(self, user, channel, text):
-        channel = channel or self.dm_channel(user)
+    async def _command(self, channel, name, kind):
+        """The command, once it is registered, and the data that names it in an interaction."""
         # A guild's own commands are not offered in DMs.
         scopes = [None] if self.recipients(channel) else [self.guild_id, None]
 
-        def jay_is_registered():
+        def is_registered():
             offered = (command for scope in scopes for command in self.commands.get(scope, ()))
-            return next((command for command in offered if command["name"] == "jay"), None)
+            return next((c for c in offered if (c["name"], c["type"]) == (name, kind)), None)
 
         await self.connected()  # Discord never queues an interaction.
-        command = await until(jay_is_registered)
-        data = {key: command[key] for key in ("id", "name", "type", "guild_id") if key in command}
+        command = await until(is_registered)
+        return command, {k: command[k] for k in ("id", "name", "type", "guild_id") if k in command}
+
+    async def slash(self, user, channel, text):
+        channel = channel or self.dm_channel(user)
+        _, data = await self._command(channel, "jay", SLASH)
         data["options"] = [{"name": "text", "type": 3, "value": text}] if text else []
         return Said(self._interact(COMMAND, user, channel, data).id, *self.place(channel), text)
+
+    async def autocomplete(self, user, typed, channel=None):
+        channel = channel or self.dm_channel(user)
+        command, data = await self._command(channel, "jay", SLASH)
+        options = {option["name"]: option for option in command.get("options") or ()}
+        assert options["text"].get("autocomplete"), "/jay is registered without autocomplete"
+        data["options"] = [{"name": "text", "type": 3, "value": typed, "focused": True}]
+        asked = self._interact(AUTOCOMPLETE, user, channel, data)
+        await until(lambda: asked.answered)
+        return [choice["value"] for choice in asked.choices]
+
+    async def shortcut(self, user, said, name="Teach Scrubjay", typed=None):
+        channel = said.thread or said.channel
+        _, data = await self._command(channel, name, MESSAGE_MENU)
+        resolved = {"messages": {said.id: dict(self.messages[said.id])}}
+        data |= {"target_id": said.id, "resolved": resolved}
+        asked = self._interact(COMMAND, user, channel, data)
+        await self._fill_in(asked, typed)
+        return Said(asked.id, *self.place(channel), name)
 
     async def click(self, user, post, label, typed=None):
         await self.connected()
         channel = post.thread or post.channel
         data = {"component_type": BUTTON, "custom_id": post.offered[label]}
-        clicked = self._interact(CLICK, user, channel, data, post)
-        await until(lambda: clicked.answered)
-        if clicked.modal and typed is not None:
-            form = clicked.modal.raw
+        await self._fill_in(self._interact(CLICK, user, channel, data, post), typed)
+
+    async def _fill_in(self, asked, typed):
+        """Wait for the answer, and submit it if it is a modal and there is anything to type."""
+        await until(lambda: asked.answered)
+        if asked.modal and typed is not None:
+            form = asked.modal.raw
             components = [filled_in(component, typed) for component in form["components"]]
             data = {"custom_id": form["custom_id"], "components": components}
-            submitted = self._interact(SUBMIT, user, channel, data, post)
+            submitted = self._interact(SUBMIT, asked.user, asked.channel, data, asked.clicked)
             await until(lambda: submitted.answered)

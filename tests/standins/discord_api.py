@@ -12,10 +12,11 @@ from . import discord_content as content
 from .chat import ANSWER_WITHIN, Modal, Post
 from .discord_content import EPHEMERAL, LOADING, TEXT_INPUT, valid
 from .discord_gateway import TOKEN
+from .discord_guild import EVERYONE, FORUM
 from .reference import check_discord
 from .server import require
 
-REPLY, DEFER_REPLY, DEFER_UPDATE, UPDATE, MODAL = 4, 5, 6, 7, 9
+REPLY, DEFER_REPLY, DEFER_UPDATE, UPDATE, CHOICES, MODAL = 4, 5, 6, 7, 8, 9
 NONCE_WINDOW = 120  # Seconds; Discord promises only "a few minutes".
 MESSAGES = "/channels/{channel_id}/messages"
 WEBHOOK = "/webhooks/{webhook_id}/{webhook_token}"
@@ -28,10 +29,12 @@ class Interaction:
     channel: str
     clicked: Post | None
     submits_modal: bool = False
+    completes: bool = False
     at: float = field(default_factory=time.monotonic)
     answered: bool = False
     original: Post | None = None
     modal: Modal | None = None
+    choices: list = field(default_factory=list)
 
 
 def reply(data, status=200, headers=None):
@@ -57,6 +60,7 @@ class RestApi:
         discord = self.discord
         table = [
             ("GET", "/users/@me", lambda *_: discord.users[discord.bot_id]),
+            ("GET", "/users/@me/guilds", self.guilds),
             ("GET", "/users/{user_id}", self.user),
             ("POST", "/users/@me/channels", self.open_dm),
             ("GET", "/oauth2/applications/@me", self.application),
@@ -65,11 +69,12 @@ class RestApi:
             ("PUT", "/applications/{application_id}/guilds/{guild_id}/commands", self.register),
             ("GET", "/guilds/{guild_id}", lambda *_: discord.guild()),
             ("GET", "/guilds/{guild_id}/roles", lambda *_: discord.guild()["roles"]),
-            ("GET", "/guilds/{guild_id}/channels", self.guild_channels),
+            ("GET", "/guilds/{guild_id}/channels", lambda *_: discord.guild_channels()),
+            ("GET", "/guilds/{guild_id}/threads/active", self.active_threads),
             ("GET", "/guilds/{guild_id}/members/{user_id}", self.member),
             ("GET", "/channels/{channel_id}", lambda args, _: discord.channels[args["channel_id"]]),
             ("GET", "/channels/{channel_id}/thread-members/{user_id}", self.thread_member),
-            ("POST", "/channels/{channel_id}/typing", lambda *_: None),
+            ("POST", "/channels/{channel_id}/typing", self.typing),
             ("GET", MESSAGES, self.history),
             ("POST", MESSAGES, self.send, "post"),
             ("GET", MESSAGES + "/{message_id}", self.message),
@@ -113,8 +118,21 @@ class RestApi:
         joined = _known(self.discord.thread_members.get(thread, {}), user, 10007, "Member")
         return {"id": thread, "user_id": user, "join_timestamp": joined, "flags": 0}
 
-    def guild_channels(self, args, body):
-        return [channel for channel in self.discord.channels.values() if channel["type"] == 0]
+    def guilds(self, args, body):
+        key = self.discord.guild_id
+        valid(1 <= int(args.get("limit", 200)) <= 200, "limit is 1 to 200")
+        if not int(args.get("after", 0)) < int(key) < int(args.get("before", 1 << 64)):
+            return []
+        guild = {"id": key, "name": self.discord.guild()["name"], "icon": None, "banner": None}
+        return [guild | {"owner": False, "permissions": str(EVERYONE), "features": []}]
+
+    def active_threads(self, args, body):
+        threads, me = self.discord.active_threads(), {"user_id": self.discord.bot_id}
+        joined = [self.thread_member(me | {"channel_id": t["id"]}, None) for t in threads]
+        return {"threads": threads[::-1], "members": joined, "has_more": False}
+
+    def typing(self, args, body):
+        self.discord.working.append((self.discord.place(args["channel_id"])[0], True))
 
     def open_dm(self, args, body):
         user = self.user({"user_id": str(body["recipient_id"])}, None)
@@ -136,7 +154,9 @@ class RestApi:
     def register(self, args, body):
         discord, guild = self.discord, args.get("guild_id")
         owner = {"application_id": discord.bot_id} | ({"guild_id": guild} if guild else {})
-        discord.commands[guild] = [c | owner | {"id": discord.snowflake()} for c in body]
+        discord.commands[guild] = [
+            {"type": 1, "description": "", **c, **owner, "id": discord.snowflake()} for c in body
+        ]
         return discord.commands[guild]
 
     def history(self, args, body):
@@ -158,7 +178,9 @@ class RestApi:
         message = _known(self.discord.messages, key, 10008, "Message")
         if "channel_id" in args:
             here = message["channel_id"] == args["channel_id"] and not message["flags"] & EPHEMERAL
-            require(here, 10008, "Unknown Message", status=404)
+            # A thread shares its starter's id, so a client may look for the starter inside it.
+            starter = key == args["channel_id"]
+            require(here, 10008, "Unknown Message", status=404, expected=starter)
         return message
 
     def _own(self, args):
@@ -198,16 +220,21 @@ class RestApi:
         else:
             post.edited()
             message["edited_timestamp"] = self.discord.now()
+            if self.discord.echo and not post.only_for:
+                self.discord.emit(message, "MESSAGE_UPDATE")
         return message
 
     def send(self, args, body):
         discord, channel, nonce = self.discord, args["channel_id"], body.get("nonce")
         closed = any(u["id"] in discord.closed_dms for u in discord.recipients(channel))
         require(not closed, 50007, "Cannot send messages to this user", status=403, expected=True)
+        require(discord.channels[channel]["type"] != FORUM, 50008, "Not a text channel")
         reference = body.get("message_reference")
         if reference and reference.get("fail_if_not_exists", True):
-            target = discord.messages.get(str(reference["message_id"]), {})
-            valid(target.get("channel_id") == channel, "message_reference: Unknown message")
+            key = str(reference["message_id"])
+            here = discord.messages.get(key, {}).get("channel_id") == channel
+            detail = "Invalid Form Body: message_reference: Unknown message"
+            require(here, 50035, detail, expected=key in discord.deleted)
         post = self._nonces.get(str(nonce)) if body.get("enforce_nonce") else None
         if not post or time.perf_counter() - post.at > NONCE_WINDOW:
             post = self._create(channel, body)
@@ -222,16 +249,16 @@ class RestApi:
     def delete(self, args, body):
         post = self._own(args)
         post.deleted = True
-        message = self.discord.messages.pop(post.id)
-        if not post.only_for:
-            self.discord.timelines[message["channel_id"]].remove(post.id)
+        message = self.discord.discard(post.id)
+        if self.discord.echo and not post.only_for:
+            self.discord.emit_deletion(message)
 
     def start_thread(self, args, body):
         discord, key = self.discord, self.message(args, None)["id"]
         require(discord.channels[args["channel_id"]]["type"] == 0, 50024, "Wrong channel type")
         require(key not in discord.channels, 160004, "Thread already created", expected=True)
         valid(0 < len(body["name"]) <= 100, "a name holds 100 characters")
-        return discord.channels[discord.add_thread(args["channel_id"], name=body["name"], on=key)]
+        return discord.channels[discord.start_thread(key, body["name"], discord.bot_id)]
 
     def callback(self, args, body):
         asked = self.interactions.get(args["interaction_token"])
@@ -240,7 +267,11 @@ class RestApi:
         timely = time.monotonic() - asked.at <= ANSWER_WITHIN
         require(timely, 10062, "Unknown interaction (answered too late)", status=404)
         kind, data = body["type"], body.get("data") or {}
-        if kind in (REPLY, DEFER_REPLY):
+        valid((kind == CHOICES) == asked.completes, f"callback type {kind}")
+        if kind == CHOICES:
+            asked.choices = data.get("choices") or []
+            content.check_choices(asked.choices)
+        elif kind in (REPLY, DEFER_REPLY):
             flags = LOADING if kind == DEFER_REPLY else 0
             asked.original = self._create(asked.channel, data, asked.user, flags)
         elif kind in (DEFER_UPDATE, UPDATE):

@@ -4,7 +4,7 @@ from .chat import nested
 from .server import require
 
 ROW, BUTTON, TEXT_INPUT = 1, 2, 4
-EPHEMERAL, LOADING = 1 << 6, 1 << 7
+HAS_THREAD, EPHEMERAL, LOADING, HAS_SNAPSHOT = 1 << 5, 1 << 6, 1 << 7, 1 << 14
 
 
 def valid(condition, detail):
@@ -43,6 +43,22 @@ def check_modal(modal):
         valid(len(part.get("label") or "") <= 45, "a label holds 45 characters")
     for entry in parts(modal, TEXT_INPUT):
         valid(len(entry.get("value") or "") <= (entry.get("max_length") or 4000), "value too long")
+
+
+def check_choices(choices):
+    valid(len(choices) <= 25, "more than 25 choices")
+    for choice in choices:
+        valid(0 < len(choice["name"]) <= 100, "a choice's name holds 1 to 100 characters")
+        valid(len(str(choice["value"])) <= 100, "a choice's value holds 100 characters")
+
+
+def snapshot(text, timestamp):
+    """A forwarded message, which never names its author."""
+    empty = {
+        key: [] for key in ("mentions", "mention_roles", "attachments", "embeds", "components")
+    }
+    times = {"timestamp": timestamp, "edited_timestamp": None}
+    return {"message": {"type": 0, "content": text, "flags": 0, **times, **empty}}
 
 
 def parses_mentions(body):

@@ -25,6 +25,11 @@ class Session:
             self.line.send(self.frames[-1])
 
 
+def _without_content(message):
+    lists = message.keys() & {"attachments", "embeds", "components", "message_snapshots"}
+    return message | {"content": ""} | {key: [] for key in lists}
+
+
 class Gateway:
     def __init__(self, discord):
         self.discord = discord
@@ -38,14 +43,18 @@ class Gateway:
             if session.intents & intent == intent:
                 session.dispatch(event, data)
 
-    def dispatch_message(self, message):
+    def dispatch_message(self, message, event="MESSAGE_CREATE"):
         in_guild = "guild_id" in message
         involved = [user["id"] for user in (message["author"], *message["mentions"])]
         exempt = not in_guild or self.discord.bot_id in involved
         for session in self.sessions.values():
             if session.intents & (GUILD_MESSAGES if in_guild else DIRECT_MESSAGES):
                 readable = exempt or session.intents & MESSAGE_CONTENT
-                session.dispatch("MESSAGE_CREATE", message | ({} if readable else {"content": ""}))
+                session.dispatch(event, message if readable else _without_content(message))
+
+    def dispatch_deletion(self, data):
+        intent = GUILD_MESSAGES if "guild_id" in data else DIRECT_MESSAGES
+        self.dispatch("MESSAGE_DELETE", data, intent)
 
     async def serve(self, request):
         socket = web.WebSocketResponse(timeout=1, compress=False)
@@ -92,13 +101,12 @@ class Gateway:
         }
         session.dispatch("READY", ready)
         if intents & GUILDS:
-            channels = [c for c in discord.channels.values() if "guild_id" in c]
             contents = {
                 "unavailable": False,
                 "member_count": len(discord.members),
                 "members": [discord.members[discord.bot_id]],
-                "channels": [c for c in channels if "thread_metadata" not in c],
-                "threads": [c for c in channels if "thread_metadata" in c],
+                "channels": discord.guild_channels(),
+                "threads": discord.active_threads(),
             }
             session.dispatch("GUILD_CREATE", discord.guild() | contents)
 

@@ -70,13 +70,13 @@ class Model(Server):
         return _error(refusal.status, refusal.detail)
 
     async def _serve(self, api, http):
-        if not http.path.startswith("/v1/"):  # A local server takes any key.
-            key = http.headers.get("Authorization", "")
-            if api == "anthropic":
-                key = http.headers.get("x-api-key", key)
-            known = key.removeprefix("Bearer ") == KEY
-            require(known, "authentication_error", "invalid API key", status=401, expected=True)
+        key = http.headers.get("Authorization", "").removeprefix("Bearer ")
+        if api == "anthropic":
+            key = http.headers.get("x-api-key", key)
+        known = key == KEY or http.path.startswith("/v1/")  # A local server takes any key.
+        require(known, "authentication_error", "invalid API key", status=401, expected=True)
         request = read(api, await http.json(), self.validate)
+        request.key = key
         self.requests.append(request)
         try:
             answer = self._queued.popleft() if self._queued else self.script(request)

@@ -10,6 +10,8 @@ from jsonschema import Draft202012Validator, SchemaError
 
 from .server import require
 
+IMAGES = ("image_url", "input_image", "image")
+
 
 @dataclass
 class Request:
@@ -25,15 +27,20 @@ class Request:
     raw: dict = field(repr=False)
     at: float = field(default_factory=time.perf_counter)
     cancelled_at: float | None = None
+    key: str = ""  # The API key that was sent.
 
 
 def _valid(condition, detail):
     require(condition, "invalid_request_error", detail)
 
 
+def _placeholder(part):
+    return "[image]" if part.get("type") in IMAGES else f"[{part.get('type')}]"
+
+
 def _text(content):
     if isinstance(content, list):
-        return "\n".join(part.get("text", f"[{part.get('type')}]") for part in content)
+        return "\n".join(part.get("text", _placeholder(part)) for part in content)
     return content or ""
 
 

@@ -39,6 +39,7 @@ class Server:
     async def __aenter__(self):
         app = web.Application(middlewares=[self._judge], client_max_size=32 << 20)
         app.add_routes(self.routes())
+        app.on_response_prepare.append(self.add_headers)
         self._runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=0.1, handler_cancellation=self.stops_on_hang_up
         )
@@ -50,6 +51,9 @@ class Server:
     async def __aexit__(self, *_):
         await self._runner.cleanup()
         assert not self.violations, "\n".join(self.violations[:20])
+
+    async def add_headers(self, request, response):
+        """Add what the service sends with every response."""
 
     @web.middleware
     async def _judge(self, request, handler):

@@ -1,37 +1,39 @@
-"""A Slack workspace, and what its people can do in it."""
+"""What people can do in a Slack workspace, and how the app hears of it."""
 
-import itertools
+import copy
+import re
 import time
-from collections import defaultdict
 
 from aiohttp import web
 
-from .chat import ANSWER_WITHIN, Chat, Said
-from .slack_api import APP_TOKEN, BOT_TOKEN, WebApi
-from .slack_content import escape
+from .chat import ANSWER_WITHIN, Post, Said, nested
+from .slack_api import WebApi
+from .slack_arguments import APP_TOKEN, BOT_TOKEN
+from .slack_content import escape, shared_message
+from .slack_files import Files
+from .slack_http import SIGNING_SECRET, SignedHttp, post_signed
 from .slack_socket import SocketMode
+from .slack_workspace import Workspace
 from .waiting import until
 
-KINDS = ("channels", "groups", "im", "mpim")
-SCOPES = {"chat:write", "app_mentions:read", "users:read", "im:write", "usergroups:read"}
-SCOPES |= {"commands", *(f"{kind}:{right}" for kind in KINDS for right in ("history", "read"))}
+REAL_HOST = re.compile(r"https://[\w.-]*slack\.com/")
 
 
-class Slack(Chat):
+class Slack(Workspace):
     name = "slack"
-    team_scope = "team:slack:T1"
+    post_signed = staticmethod(post_signed)
 
     def __init__(self, validate=True):
         super().__init__(validate)
-        self.scopes = set(SCOPES)
-        self.users, self.groups, self.channels = {}, {}, {}
-        self.messages = {}  # By (channel, ts).
-        self.timelines = defaultdict(list)  # By (channel, thread or None), oldest first.
-        self._members, self._kinds, self._dms = {}, {}, {}
-        self._ids, self._clock = itertools.count(1), 0
+        self.homes = {}  # By user.
+        self.files = Files(self)
         self._api, self._socket = WebApi(self), SocketMode()
         self.unacked, self.acked = self._socket.unacked, self._socket.acked
-        self.bot_id = self.add_user("scrubjay", bot=True)
+        self._http = SignedHttp(self.unacked, self.acked)
+
+    async def __aexit__(self, *error):
+        self.violations += await self._http.close()
+        await super().__aexit__(*error)
 
     @property
     def env(self):
@@ -41,10 +43,16 @@ class Slack(Chat):
             "SCRUBJAY_SLACK__API_URL": f"{self.url}/api/",
         }
 
+    @property
+    def http_env(self):
+        env = {name: value for name, value in self.env.items() if name != "SLACK_APP_TOKEN"}
+        return env | {"SLACK_SIGNING_SECRET": SIGNING_SECRET}
+
     def routes(self):
         return [
             web.route("*", "/api/{method}", self._api.serve),
             web.post("/respond/{key}", self._api.serve_response_url),
+            web.get("/files-pri/{path:.+}", self.files.serve),
             web.get("/socket", self._socket.serve),
         ]
 
@@ -59,149 +67,112 @@ class Slack(Chat):
         plain = status == 400 and request.path.startswith("/api/")
         return web.json_response(body, status=200 if plain else status)
 
-    def user_scope(self, user):
-        return f"user:slack:T1:{user}"
+    async def add_headers(self, request, response):
+        response.headers["x-oauth-scopes"] = ",".join(sorted(self.scopes))
 
-    def channel_scope(self, channel):
-        return f"channel:slack:T1:{channel}"
+    def deliver_to(self, url):
+        """From now on, send signed requests to this URL instead of using Socket Mode."""
+        self._http.url = url
 
-    def new_id(self, prefix):
-        return f"{prefix}{next(self._ids):08}"
-
-    def stamp(self):
-        self._clock = max(self._clock + 1, time.time_ns() // 1000)
-        return f"{self._clock // 10**6}.{self._clock % 10**6:06}"
-
-    def add_user(
-        self, name, admin=False, guest=False, outsider=False, bot=False, roles=(), tz="UTC"
-    ):
-        user = self.new_id("U")
-        self.users[user] = {
-            "id": user,
-            "team_id": "T2" if outsider else "T1",
-            "name": name,
-            "real_name": name,
-            "profile": {"display_name": name, "real_name": name},
-            "tz": tz,
-            "deleted": False,
-            "is_admin": admin,
-            "is_owner": False,
-            "is_bot": bot,
-            "is_restricted": guest,
-            "is_ultra_restricted": False,
-        }
-        for role in roles:
-            self.groups[role].append(user)
-        return user
-
-    def remove_user(self, user):
-        self.users[user]["deleted"] = True
-        for members in self.groups.values():
-            members[:] = [member for member in members if member != user]
-
-    def add_role(self, name):
-        role = self.new_id("S")
-        self.groups[role] = []
-        return role
-
-    def add_channel(self, name, members=None, private=False, shared=False):
-        kind = "group" if private else "channel"
-        return self._add(kind, members, name=name, is_ext_shared=shared, is_shared=shared)
-
-    def add_group_dm(self, members):
-        return self._add("mpim", members, name="mpdm-" + "--".join(members))
-
-    def dm_channel(self, user):
-        if user not in self._dms:
-            self._dms[user] = self._add("im", [user], user=user)
-        return self._dms[user]
-
-    def _add(self, kind, members, **details):
-        channel = self.new_id("D" if kind == "im" else "C")
-        self.channels[channel] = {
-            "id": channel,
-            "is_channel": kind in ("channel", "group"),
-            "is_im": kind == "im",
-            "is_mpim": kind == "mpim",
-            "is_private": kind != "channel",
-            "is_member": True,
-            "is_archived": False,
-            "is_ext_shared": False,
-            **details,
-        }
-        self._kinds[channel] = kind
-        self._members[channel] = None if members is None else {self.bot_id, *members}
-        return channel
-
-    def is_member(self, user, channel):
-        info, members = self.users.get(user), self._members[channel]
-        if not info or info["deleted"]:
-            return False
-        if members is None:
-            return info["team_id"] == "T1" and not info["is_restricted"]
-        return user in members
-
-    def members(self, channel):
-        candidates = sorted(self._members[channel] or self.users)
-        return [user for user in candidates if self.is_member(user, channel)]
-
-    def store(self, channel, user, ts, thread, content):
-        author = self.users[user]
-        message = {"type": "message", "user": user, "team": author["team_id"], "ts": ts, **content}
-        if author["is_bot"]:
-            message["bot_id"] = "B" + user
-        if thread:
-            message["thread_ts"] = thread
-        self.messages[channel, ts] = message
-        self.timelines[channel, thread].append(message)
-        return message
-
-    def emit(self, channel, message):
-        event = message | {"channel": channel, "event_ts": message["ts"]}
-        if event["type"] == "message":
-            event["channel_type"] = self._kinds[channel]
-        payload = {
-            "type": "event_callback",
-            "team_id": "T1",
-            "api_app_id": "A1",
-            "event": event,
-            "event_id": self.new_id("Ev"),
-            "event_time": int(time.time()),
-            "authorizations": [{"team_id": "T1", "user_id": self.bot_id, "is_bot": True}],
-            "is_ext_shared_channel": self.channels[channel]["is_ext_shared"],
-        }
-        self._socket.send("events_api", payload)
-        return payload
+    def send(self, kind, payload, on_ack=None):
+        return (self._http if self._http.url else self._socket).send(kind, payload, on_ack)
 
     async def connected(self, timeout=20):
-        await until(lambda: self._socket.lines, timeout)
+        await until(lambda: self._http.url or self._socket.lines, timeout)
 
     async def disconnect(self):
         await self._socket.disconnect()
 
-    async def dm(self, user, text, thread=None):
-        return await self.say(user, self.dm_channel(user), text, thread)
+    async def _until_acked(self, key):
+        await until(lambda: key in self.acked)
 
-    async def mention(self, user, channel, text, thread=None):
-        said = await self.say(user, channel, f"<@{self.bot_id}> {text}", thread)
-        said.text = text
-        return said
+    async def emit_raw(self, payload):
+        """Send any payload over Socket Mode. Its links to Slack's hosts lead here instead."""
+        payload = copy.deepcopy(payload)
+        who = payload.get("user")
+        user = who.get("id") if isinstance(who, dict) else payload.get("user_id")
+        channel = next((p["channel_id"] for p in nested(payload) if "channel_id" in p), "")
+        if trigger := payload.get("trigger_id"):
+            self._api.triggers.setdefault(trigger, (user, time.monotonic()))
+        for part in nested(payload):
+            if REAL_HOST.match(str(part.get("response_url"))):
+                part["response_url"] = self._handles(user, channel)["response_url"]
+            for key in part.keys() & {"url_private", "url_private_download"}:
+                part[key] = part[key] and REAL_HOST.sub(f"{self.url}/", part[key])
+        kind = "slash_commands" if "command" in payload else "interactive"
+        if "event" in payload or payload.get("type") in ("event_callback", "app_rate_limited"):
+            kind = "events_api"
+        await self._until_acked(self._socket.send(kind, payload))
 
-    async def say(self, user, channel, text, thread=None):
-        message = self.store(channel, user, self.stamp(), thread, {"text": escape(text)})
-        events = [self.emit(channel, message)]
-        if f"<@{self.bot_id}>" in text and self._kinds[channel] != "im":
-            events.append(self.emit(channel, message | {"type": "app_mention"}))
+    async def dm(self, user, text, thread=None, **extras):
+        return await self.say(user, self.dm_channel(user), text, thread, **extras)
+
+    async def say(
+        self,
+        user,
+        channel,
+        text,
+        thread=None,
+        *,
+        files=(),
+        check_file_info=False,
+        forwarded=None,
+        rich=None,
+        missed=False,
+        age=0,
+    ):
+        content = {"text": escape(text)}
+        if files:
+            shared = [self.files.add(user, *file, withheld=check_file_info) for file in files]
+            content |= {"subtype": "file_share", "upload": False, "files": shared}
+        if forwarded:
+            content["attachments"] = [shared_message(forwarded, self.stamp(age + 60))]
+        if rich:
+            section = {"type": "section", "text": {"type": "mrkdwn", "text": escape(rich)}}
+            content["blocks"] = [section | {"block_id": self.new_id("b")}]
+        message = self.store(channel, user, self.stamp(age), thread, content)
+        events = [] if missed else [self.emit(channel, message), *self._ping(channel, message)]
         return Said(message["ts"], channel, thread, text, [("events_api", e) for e in events])
+
+    def _ping(self, channel, message, before=""):
+        """The app_mention event, if the message has come to mention the bot."""
+        mention = f"<@{self.bot_id}>"
+        if mention not in message["text"] or mention in before or self.kinds[channel] == "im":
+            return []
+        event = {key: value for key, value in message.items() if key != "subtype"}
+        return [self.emit(channel, event | {"type": "app_mention"})]
+
+    async def edit(self, said, text, missed=False):
+        message = self.messages[said.channel, said.id]
+        before, said.text = dict(message), text
+        message["text"] = escape(said.prefix + text)
+        message["edited"] = {"user": message["user"], "ts": self.stamp()}
+        if not missed:
+            self.emit_change(said.channel, before, message)
+            self._ping(said.channel, message, before["text"])
+
+    async def delete(self, said, missed=False):
+        if isinstance(said, Post):
+            said.deleted = True
+            if said.only_for:  # Dismissing an ephemeral message tells nobody.
+                return
+        before = self.discard(said.channel, said.id)
+        self.files.remove(before.get("files", ()))
+        if not missed:
+            self.emit_change(said.channel, before)
 
     async def redeliver(self, said):
         for kind, payload in said.events:
-            self._socket.send(kind, payload)
+            self.send(kind, payload)
+
+    def _trigger(self, user):
+        key = self.new_id("trigger")
+        self._api.triggers[key] = user, time.monotonic()
+        return key
 
     def _handles(self, user, channel, post=None):
         """The trigger and the response URL that come with a command or a click."""
-        key = self.new_id("trigger")
-        self._api.triggers[key] = user, time.monotonic()
+        key = self._trigger(user)
         target = {"user": user, "channel": channel, "post": post, "uses": 0, "at": time.monotonic()}
         self._api.response_urls[key] = target
         return {"trigger_id": key, "response_url": f"{self.url}/respond/{key}"}
@@ -224,15 +195,15 @@ class Slack(Chat):
             if body.get("text") or body.get("blocks"):
                 self._api.respond(self._api.response_urls[payload["trigger_id"]], body)
 
-        self._socket.send("slash_commands", payload, on_ack)
+        self.send("slash_commands", payload, on_ack)
         return Said(payload["trigger_id"], channel, None, text, [("slash_commands", payload)])
 
     async def _interact(self, user, kind, details):
         info = self.users[user]
         who = {"id": user, "username": info["name"], "team_id": info["team_id"]}
         payload = {"type": kind, "team": {"id": "T1"}, "user": who, "api_app_id": "A1", **details}
-        key = self._socket.send("interactive", payload)
-        await until(lambda: key in self.acked)
+        await self._until_acked(self.send("interactive", payload))
+        return payload
 
     async def click(self, user, post, label, typed=None):
         await self.connected()
@@ -243,20 +214,60 @@ class Slack(Chat):
         details = self._handles(user, post.channel, post) | {
             "container": container,
             "channel": {"id": post.channel},
-            "actions": [{"action_id": "auto", **post.offered[label], "action_ts": self.stamp()}],
+            "actions": [post.offered[label] | {"action_ts": self.stamp()}],
         }
         if message := self.messages.get((post.channel, post.id)):  # Never for an ephemeral one.
             details["message"] = dict(message)
         await self._interact(user, "block_actions", details)
+        await self._fill_in(user, details["trigger_id"], typed)
+
+    async def shortcut(self, user, said, name="Teach Scrubjay", typed=None):
+        """`name` is accepted and unused: Slack tells the app only the callback id."""
+        await self.connected()
+        channel = said.channel
+        details = self._handles(user, channel) | {
+            "callback_id": "teach",
+            "channel": {"id": channel, "name": self.channels[channel].get("name", "directmessage")},
+            "message": dict(self.messages[channel, said.id]),
+            "message_ts": said.id,
+            "action_ts": self.stamp(),
+        }
+        payload = await self._interact(user, "message_action", details)
+        await self._fill_in(user, details["trigger_id"], typed)
+        return Said(details["trigger_id"], channel, said.thread, name, [("interactive", payload)])
+
+    async def open_home(self, user):
+        """Returns once the event is acked, which may be before the app publishes."""
+        await self.connected()
+        event = {"type": "app_home_opened", "user": user, "tab": "home", "event_ts": self.stamp()}
+        event["channel"] = self.dm_channel(user)
+        if user in self.homes:
+            event["view"] = self.homes[user].raw
+        await self._until_acked(self.send("events_api", self.envelop(event)))
+
+    async def click_home(self, user, label, beside=None, typed=None):
+        await self.connected()
+        home = self.homes[user]
+        details = {  # A view lies in no channel, so there is no response URL.
+            "trigger_id": self._trigger(user),
+            "container": {"type": "view", "view_id": home.id},
+            "view": home.raw,
+            "actions": [home.action(label, beside) | {"action_ts": self.stamp()}],
+        }
+        await self._interact(user, "block_actions", details)
+        await self._fill_in(user, details["trigger_id"], typed)
+
+    async def _fill_in(self, user, trigger, typed):
+        """Submit the modal that the trigger opens, if there is anything to type."""
         if typed is None:
             return
         try:  # The modal may follow the ack, for as long as the trigger lives.
-            modal = await until(lambda: self._api.opened.get(details["trigger_id"]), ANSWER_WITHIN)
+            modal = await until(lambda: self._api.opened.get(trigger), ANSWER_WITHIN)
         except TimeoutError:
             return
         (block,) = (block for block in modal.raw["blocks"] if block["type"] == "input")
         entry = {"type": "plain_text_input", "value": typed or None}
         values = {block.get("block_id", "auto"): {block["element"].get("action_id", "auto"): entry}}
         details = {"view": modal.raw | {"state": {"values": values}}, "response_urls": []}
-        details["trigger_id"] = self._handles(user, post.channel)["trigger_id"]
+        details["trigger_id"] = self._trigger(user)
         await self._interact(user, "view_submission", details)

@@ -1,8 +1,7 @@
 """Slack's Web API and response URLs. A method `a.b` is served by `a_b`."""
 
-import json
+import re
 import time
-from bisect import bisect_left, bisect_right
 
 from aiohttp import web
 
@@ -10,57 +9,18 @@ from . import slack_content as content
 from .chat import ANSWER_WITHIN, Modal, Post, nested
 from .reference import check_slack
 from .server import require
+from .slack_arguments import APP_TOKEN, BOT_TOKEN, between, listed, paged, read_arguments
+from .slack_home import Home
 
-BOT_TOKEN, APP_TOKEN = "xoxb-stand-in", "xapp-stand-in"
 WRITES = {"chat.postMessage": "post", "chat.postEphemeral": "post", "chat.update": "edit"}
-
-
-class Arguments(dict):
-    def __missing__(self, name):
-        require(False, "invalid_arguments", f"missing: {name}")
-
-    def flag(self, name):
-        return self.get(name) in (True, "true", "1")
-
-
-async def _arguments(request):
-    sent_json = request.content_type == "application/json" and request.can_read_body
-    body = await request.json() if sent_json else await request.post()
-    args = Arguments({k: v for k, v in {**request.query, **body}.items() if v is not None})
-    for name in ("blocks", "metadata", "view"):
-        if isinstance(args.get(name), str):
-            args[name] = json.loads(args[name])
-    return args, sent_json and bool(body)
-
-
-def _page(args, key, items, indices=None):
-    indices = range(len(items)) if indices is None else indices
-    start = int(args.get("cursor") or 0)
-    end = start + min(int(args.get("limit") or 100), 200)  # Slack may return less than asked.
-    more = end < len(indices)
-    return {
-        key: [items[index] for index in indices[start:end]],
-        "has_more": more,
-        "response_metadata": {"next_cursor": str(end) if more else ""},
-    }
-
-
-def _between(args, messages):
-    def stamp(message):
-        return float(message["ts"])
-
-    left, right = bisect_left, bisect_right
-    if not args.flag("inclusive"):
-        left, right = right, left
-    oldest, latest = float(args.get("oldest") or 0), float(args.get("latest") or "inf")
-    return range(left(messages, oldest, key=stamp), right(messages, latest, key=stamp))
-
-
-def _listed(args, page):
-    hidden = None if args.flag("include_all_metadata") else "metadata"
-    return page | {
-        "messages": [{k: v for k, v in m.items() if k != hidden} for m in page["messages"]]
-    }
+# An app may be installed without these, so a correct client can meet their refusal.
+OPTIONAL_SCOPES = {"files": "files:read", "reactions": "reactions:write"}
+TYPES = {
+    "public_channel": ("channel", "channels:read"),
+    "private_channel": ("group", "groups:read"),
+    "im": ("im", "im:read"),
+    "mpim": ("mpim", "mpim:read"),
+}
 
 
 class WebApi:
@@ -70,16 +30,19 @@ class WebApi:
         self.opened = {}  # trigger id: Modal
         self.response_urls = {}
         self._posts = {}
+        self._reactions = set()  # Of (channel, ts, name).
 
     async def serve(self, request):
         slack, method = self.slack, request.match_info["method"]
         slack.calls.append((method, time.perf_counter()))
-        args, sent_json = await _arguments(request)
+        args, sent_json = await read_arguments(request)
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         wanted = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
         require((token or args.get("token")) == wanted, "invalid_auth", expected=True)
         handler = "." in method and getattr(self, method.replace(".", "_").lower(), None)
         require(handler, "unknown_method")
+        if scope := OPTIONAL_SCOPES.get(method.partition(".")[0]):
+            require(scope in slack.scopes, "missing_scope", scope, expected=True)
         if slack.validate:
             check_slack(method, args, slack.scopes, sent_json)
         return slack.under_fault(
@@ -118,7 +81,8 @@ class WebApi:
     def _post(self, channel, body, only_for=None):
         slack, thread = self.slack, body.get("thread_ts")
         self._check(body)
-        require(not thread or (channel, thread) in slack.messages, "thread_not_found")
+        found = not thread or (channel, thread) in slack.messages
+        require(found, "thread_not_found", expected=(channel, thread) in slack.deleted)
         post = Post(slack.stamp(), channel, thread, only_for=only_for)
         content.show(post, body)
         if not only_for:
@@ -134,23 +98,27 @@ class WebApi:
         self._check(body, text_limit=4000)
         content.show(post, body)
         post.edited()
-        if message := slack.messages.get((post.channel, post.id)):
+        if not (post.deleted or post.only_for):
+            message = slack.messages[post.channel, post.id]
+            before = dict(message)
             message.update(_stored(body))
             if slack.echo:
-                change = {"type": "message", "subtype": "message_changed", "hidden": True}
-                slack.emit(post.channel, change | {"ts": slack.stamp(), "message": dict(message)})
+                slack.emit_change(post.channel, before, message)
 
     def _delete(self, post):
+        slack, stored = self.slack, not (post.deleted or post.only_for)
         post.deleted = True
-        if message := self.slack.messages.pop((post.channel, post.id), None):
-            self.slack.timelines[post.channel, post.thread].remove(message)
+        if stored:
+            before = slack.discard(post.channel, post.id)
+            if slack.echo:
+                slack.emit_change(post.channel, before)
 
     def _own(self, args):
         key = args["channel"], args["ts"]
-        post = self._posts.get(key)
-        require(key in self.slack.messages, "message_not_found", expected=bool(post))
-        require(post, "cant_update_message")
-        return post
+        require(key not in self.slack.deleted, "message_not_found", expected=True)
+        require(key in self.slack.messages, "message_not_found")
+        require(key in self._posts, "cant_update_message")
+        return self._posts[key]
 
     def _channel(self, channel, expected=True):
         require(channel in self.slack.channels, "channel_not_found", expected=expected)
@@ -211,7 +179,7 @@ class WebApi:
         return {"channel": info}
 
     def conversations_members(self, args):
-        return _page(args, "members", self.slack.members(self._channel(args["channel"])))
+        return paged(args, "members", self.slack.members(self._channel(args["channel"])))
 
     def conversations_open(self, args):
         users = args["users"].split(",") if isinstance(args["users"], str) else args["users"]
@@ -223,21 +191,63 @@ class WebApi:
 
     def conversations_history(self, args):
         messages = self.slack.timelines[self._channel(args["channel"]), None]
-        return _listed(args, _page(args, "messages", messages, _between(args, messages)[::-1]))
+        return listed(args, paged(args, "messages", messages, between(args, messages)[::-1]))
 
     def conversations_replies(self, args):
         key = self._channel(args["channel"]), args["ts"]
         require(key in self.slack.messages, "thread_not_found", expected=True)
         replies = self.slack.timelines[key]
-        page = _page(args, "messages", replies, _between(args, replies))
+        page = paged(args, "messages", replies, between(args, replies))
         page["messages"].insert(0, self.slack.messages[key])  # The parent leads, whatever `oldest`.
-        return _listed(args, page)
+        return listed(args, page)
+
+    def files_info(self, args):
+        return {"file": self.slack.files.info(args["file"])}
+
+    def _reaction(self, args):
+        key = self._channel(args["channel"]), args["timestamp"]
+        require(re.fullmatch(r"[\w+'-]+(::skin-tone-\d)?", args["name"]), "invalid_name")
+        require(key in self.slack.messages, "message_not_found", expected=key in self.slack.deleted)
+        return *key, args["name"]
+
+    def reactions_add(self, args):
+        reaction = self._reaction(args)
+        require(reaction not in self._reactions, "already_reacted", expected=True)
+        self._reactions.add(reaction)
+        self.slack.working.append((args["channel"], True))
+        return {}
+
+    def reactions_remove(self, args):
+        reaction = self._reaction(args)
+        require(reaction in self._reactions, "no_reaction", expected=True)
+        self._reactions.remove(reaction)
+        self.slack.working.append((args["channel"], False))
+        return {}
+
+    def users_conversations(self, args):
+        slack, kinds = self.slack, set()
+        unknown = args.keys() - {"token", "team_id", "user", "types", "cursor", "limit"}
+        require(unknown <= {"exclude_archived"}, "invalid_arguments", f"unknown: {unknown}")
+        require(int(args.get("limit") or 100) < 1000, "invalid_limit")
+        for name in args.get("types", "public_channel").split(","):
+            require(name in TYPES, "invalid_types", name)
+            kind, scope = TYPES[name]
+            require(scope in slack.scopes, "missing_scope", scope)
+            kinds.add(kind)
+        user = self._user(args.get("user", slack.bot_id))["id"]
+        channels = [
+            {name: value for name, value in channel.items() if name != "is_member"}
+            for key, channel in slack.channels.items()
+            if slack.kinds[key] in kinds and slack.is_member(user, key)
+            if not (channel["is_archived"] and args.flag("exclude_archived"))
+        ]
+        return paged(args, "channels", channels)
 
     def users_info(self, args):
         return {"user": self._user(args["user"])}
 
     def users_list(self, args):
-        return _page(
+        return paged(
             args, "members", [u for u in self.slack.users.values() if u["team_id"] == "T1"]
         )
 
@@ -257,6 +267,22 @@ class WebApi:
         self.opened[trigger] = Modal(user, view["title"]["text"], initial, view)
         self.slack.modals.append(self.opened[trigger])
         return {"view": view}
+
+    def views_publish(self, args):
+        slack, user = self.slack, self._user(args["user_id"])["id"]
+        content.check_home(args["view"])
+        home = slack.homes.get(user)
+        current = not home or args.get("hash") in (None, home.raw["hash"])
+        require(current, "hash_conflict", expected=True)
+        if home:
+            home.edited()
+        else:
+            home = slack.homes[user] = Home(
+                slack.new_id("V"), slack.dm_channel(user), only_for=user
+            )
+        view = {"private_metadata": "", "callback_id": "", **args["view"]}
+        home.show(view | {"id": home.id, "hash": slack.stamp(), "state": {"values": {}}})
+        return {"view": home.raw}
 
 
 def _stored(body):

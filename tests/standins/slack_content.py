@@ -1,5 +1,6 @@
-"""Slack's limits on messages and modals, and what a reader sees of them."""
+"""Slack's limits on messages and views, and what a reader sees of them."""
 
+import json
 import re
 
 from .chat import nested
@@ -19,6 +20,22 @@ def escape(text):
 
 def unescape(text):
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def shared_message(text, ts):
+    """The attachment that carries a message forwarded from elsewhere."""
+    return {
+        "id": 1,
+        "is_share": True,
+        "is_msg_unfurl": True,
+        "ts": ts,
+        "author_name": "Someone",
+        "channel_id": "C0ELSEWHERE",
+        "text": escape(text),
+        "fallback": f"Someone: {escape(text)}",
+        "mrkdwn_in": ["text"],
+        "footer": "Slack Conversation",
+    }
 
 
 def _fits(text, limit, what):
@@ -78,12 +95,27 @@ def check_message(body, text_limit=40_000):
         require(isinstance(metadata.get("event_payload"), dict), "invalid_metadata_schema")
 
 
+def _check_any_view(view):
+    _fits(view.get("private_metadata") or "-", 3000, "private_metadata")
+    _fits(view.get("callback_id") or "-", 255, "callback_id")
+    require("blocks" in view, "invalid_arguments", "a view needs blocks")
+    _check_blocks(view["blocks"], 100)
+    require(len(json.dumps(view, ensure_ascii=False).encode()) <= 250_000, "view_too_large")
+
+
+def check_home(view):
+    modal_keys = view.keys() & {"title", "submit", "close"}
+    require(view.get("type") == "home" and not modal_keys, "invalid_arguments", "not a home view")
+    _check_any_view(view)
+    markdown = any(block["type"] == "markdown" for block in view["blocks"])
+    require(not markdown, "invalid_arguments", "markdown blocks are for messages only")
+
+
 def check_view(view):
     require(view.get("type") == "modal" and "title" in view, "invalid_arguments", "not a modal")
     for key in view.keys() & {"title", "submit", "close"}:
         _fits(view[key]["text"], 24, key)
-    _fits(view.get("private_metadata") or "-", 3000, "private_metadata")
-    _check_blocks(view["blocks"], 100)
+    _check_any_view(view)
     asks = any(block["type"] == "input" for block in view["blocks"])
     require("submit" in view or not asks, "invalid_arguments", "an input needs a submit button")
 
@@ -100,24 +132,27 @@ def pings_a_crowd(body):
     return any(BROADCAST.search(text) for text in texts)
 
 
-def _texts(value):
+def texts_in(value):
     if isinstance(value, list):
-        return [text for item in value for text in _texts(item)]
+        return [text for item in value for text in texts_in(item)]
     if not isinstance(value, dict) or value.get("type") == "button":
         return []
-    return [value["text"]] if isinstance(value.get("text"), str) else _texts([*value.values()])
+    return [value["text"]] if isinstance(value.get("text"), str) else texts_in([*value.values()])
+
+
+def buttons_in(block, index):
+    """By label, each as a click on it is reported."""
+    ids = {"block_id": block.get("block_id", f"b{index}"), "action_id": "auto"}
+    return {p["text"]["text"]: ids | p for p in nested(block) if p.get("type") == "button"}
 
 
 def show(post, body):
     """Make `post` read as this request would on screen, where blocks hide the fallback text."""
     blocks = body.get("blocks") or []
-    text = "\n".join(_texts(blocks)) if blocks else body.get("markdown_text") or body["text"]
+    text = "\n".join(texts_in(blocks)) if blocks else body.get("markdown_text") or body["text"]
     post.text, post.raw, post.buttons = unescape(text), body, {}
     for index, block in enumerate(blocks):
-        for part in nested(block):
-            if part.get("type") == "button":
-                label = part["text"]["text"]
-                post.buttons[label] = part.get("value")
-                post.offered[label] = {"block_id": block.get("block_id", f"b{index}"), **part}
+        for label, action in buttons_in(block, index).items():
+            post.buttons[label], post.offered[label] = action.get("value"), action
     if body.get("metadata"):
         post.delivery = body["metadata"]["event_payload"].get("id")

@@ -136,6 +136,47 @@ async def test_slack_refuses_a_bad_message(slack, message, error):
     assert error in slack.violations.pop()
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        {"type": "home", "blocks": [{"type": "divider"}] * 101},
+        {"type": "home", "blocks": [{"type": "markdown", "text": "a"}]},
+        {"type": "modal", "blocks": []},
+    ],
+)
+async def test_slack_refuses_a_bad_home(slack, view):
+    with pytest.raises(SlackApiError, match="invalid_"):
+        await slack.client.views_publish(user_id=slack.add_user("ana"), view=view)
+    assert slack.violations.pop()
+    assert not slack.homes
+
+
+async def test_a_slack_file_needs_the_token_and_the_scope(slack):
+    said = await slack.dm(slack.add_user("ana"), "", files=[("a.txt", "text/plain", b"plans")])
+    url = slack.messages[said.channel, said.id]["files"][0]["url_private"]
+    bearer = {"Authorization": f"Bearer {slack.client.token}"}
+
+    async def fetch(headers):
+        async with aiohttp.request("GET", url, headers=headers) as response:
+            return await response.text()
+
+    assert await fetch(bearer) == "plans"
+    assert "Sign in" in await fetch({})
+    assert "token" in slack.violations.pop()
+    slack.scopes.remove("files:read")
+    assert "Sign in" in await fetch(bearer)
+
+
+async def test_slack_refuses_a_repeated_or_absent_reaction(slack):
+    said = await slack.dm(slack.add_user("ana"), "hello")
+    eyes = {"channel": said.channel, "timestamp": said.id, "name": "eyes"}
+    for call, error in (("reactions_add", "already_reacted"), ("reactions_remove", "no_reaction")):
+        await getattr(slack.client, call)(**eyes)
+        with pytest.raises(SlackApiError, match=error):
+            await getattr(slack.client, call)(**eyes)
+    assert slack.working == [(said.channel, True), (said.channel, False)]
+
+
 async def test_a_crowd_ping_or_an_unfurl_is_a_violation(slack):
     await slack.client.chat_postMessage(channel=slack.add_channel("a"), text="<!here>")
     assert "unfurl" in slack.violations.pop()
@@ -201,6 +242,12 @@ async def test_discord_refuses_an_unapproved_intent(discord):
     discord.message_content_allowed = False
     with pytest.raises(dpy.PrivilegedIntentsRequired):
         await discord.client.connect()
+
+
+async def test_discord_refuses_a_message_in_a_forum_itself(discord):
+    with pytest.raises(dpy.HTTPException, match="50008"):
+        await discord.client.get_partial_messageable(int(discord.add_forum("help"))).send("a")
+    assert discord.violations.pop()
 
 
 async def test_discord_describes_who_sees_a_private_channel(discord):
