@@ -1,0 +1,1 @@
+"""Scores a model on the judgements that memory asks of it."""
