@@ -21,6 +21,7 @@ from tests.processes import Deployment
 from tests.servers import Proxy, RedisServer
 from tests.standins import Call, Cut, Fail, Model, Slack, Slow, until
 
+CONTEXT = re.compile(r"<(recalled|nearby)>.*?</\1>", re.DOTALL)
 WORKERS = 3
 # Longer than the lease, so that another worker takes over before the first is back.
 AWAY = 4.5
@@ -105,7 +106,7 @@ class Chaos:
         turn = list(
             itertools.takewhile(lambda m: not m[1].startswith("Answer"), request.messages[::-1])
         )
-        words = " ".join(text.partition("(It is")[0] for role, text in turn[::-1] if role == "user")
+        words = " ".join(CONTEXT.sub("", text) for role, text in turn[::-1] if role == "user")
         calls = re.findall(
             r"call\d+z", " ".join(text for role, text in turn if role == "assistant")
         )

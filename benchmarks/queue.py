@@ -133,9 +133,9 @@ async def interruption(_):
             slack.echo, holds = False, asyncio.Queue()
 
             def script(request):
-                if request.last.startswith("stream"):
+                if request.last.endswith("stream"):
                     return Slow("word " * 4000, chunks=4000, pause=0.05)
-                if request.last.startswith("wait") and "never mind" not in request.last:
+                if request.last.endswith("wait"):
                     holds.put_nowait(request)
                     return Hold("")
                 return "OK"
@@ -157,7 +157,7 @@ async def interruption(_):
             row("Direct message in Slack to cancelled model call, idle", await cancellations(200))
             for number in range(200):
                 await slack.dm(slack.add_user(f"Streamer {number}"), "stream")
-            await until(lambda: sum(r.last.startswith("stream") for r in model.requests) == 200)
+            await until(lambda: sum(r.last.endswith("stream") for r in model.requests) == 200)
             await asyncio.sleep(2)
             row("The same with 200 streams of 20 chunks a second", await cancellations(150))
 

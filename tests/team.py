@@ -21,8 +21,8 @@ class Team:
         self.general = chat.add_channel("general")
         self._stack = AsyncExitStack()
 
-    async def start(self, *, model=True, limits=None, **settings):
-        for name, value in (self.chat.env | (self.model.env if model else {})).items():
+    async def start(self, *, model=True, limits=None, env=None, **settings):
+        for name, value in ((env or self.chat.env) | (self.model.env if model else {})).items():
             self._monkeypatch.setenv(name, value)
         self.store = await self._stack.enter_async_context(open_store(load_settings(**settings)))
         self.memory = self.store.memory
@@ -35,7 +35,8 @@ class Team:
             await until(
                 lambda ready=ready, task=task: ready.is_set() or (task.done() and task.result())
             )
-        await self.chat.connected()
+        if not env:
+            await self.chat.connected()
         await self.memory.embedder.wait()
         return self
 
@@ -62,8 +63,8 @@ class Team:
         await self.idle()
         return Posts(self.chat.posts[before:])
 
-    async def dm(self, user, text):
-        return await self.after(self.chat.dm(user, text))
+    async def dm(self, user, text, **extras):
+        return await self.after(self.chat.dm(user, text, **extras))
 
     async def mention(self, user, text, channel=None, thread=None):
         return await self.after(self.chat.mention(user, channel or self.general, text, thread))
@@ -105,6 +106,15 @@ class Team:
         )
         await self.memory.as_operator(change)
         return notes[-1]
+
+    async def open_thread(self, user, text):
+        """A thread that someone has started without the bot. Returns its id."""
+        said = await self.chat.say(user, self.general, text)
+        return (
+            said.id
+            if self.chat.name == "slack"
+            else self.chat.add_thread(self.general, starter=said)
+        )
 
     def seen_only_by(self, post, user):
         return post.only_for == user or post.channel == self.chat.dm_channel(user)

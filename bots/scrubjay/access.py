@@ -10,6 +10,8 @@ from scrubjay.settings import Settings
 @dataclass(frozen=True)
 class Person:
     key: str
+    # This account, and those linked to it. They share personal notes, and nothing else.
+    accounts: tuple[str, ...]
     user: str
     name: str
     zone: str | None
@@ -29,6 +31,7 @@ def person_at(settings: Settings, place: Place, user: str, profile: Profile) -> 
     managed = [m for m in memberships if _manages(settings, place, user, m)]
     return Person(
         key=place.account(user),
+        accounts=(place.account(user),),
         user=user,
         name=" ".join(profile.name.split())[:80] or user,
         zone=profile.zone,

@@ -6,6 +6,7 @@ from scrubjay.chat.syntax import command_in
 _DAY = 24 * 3600
 _STRANGER = "I answer only this team's members. Whoever runs Scrubjay here can add you."
 _KEPT_OUT = "A manager has asked me to stay out of this channel. Message me directly instead."
+_LATE = "I was away when you wrote, over an hour ago. Please ask again if it still matters."
 _SECRET = "That message held what looks like a password or key. I blanked it before storing it."
 
 
@@ -16,6 +17,11 @@ async def admit(call: Call, *, refused: bool) -> bool:
         return False
     if call.audience.kept_out and (command_in(event) or [""])[0] != "channel":
         await _tell_once(call, _KEPT_OUT, f"out:{call.audience.channel}:{call.person.key}", _DAY)
+        return False
+    if event.late:
+        about = f"late:{event.place.conversation}"
+        if await scene.app.store.first_time(about, call.id, 3600):
+            await scene.say(f"late:{call.id}", [call.reply(_LATE)])
         return False
     if refused:
         flood = (

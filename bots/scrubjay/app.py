@@ -25,6 +25,9 @@ class App:
     def platform(self, place: Place) -> Platform:
         return self.platforms[route(place.platform, place.bot)]
 
+    def reaches(self, place: Place) -> bool:
+        return route(place.platform, place.bot) in self.platforms
+
     def channel_place(self, scope: str, bot: str) -> Place | None:
         """A channel that the settings name, through this bot or else any that is there."""
         _, platform, workspace, channel = [*scope.split(":"), ""][:4]

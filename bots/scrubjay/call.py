@@ -12,8 +12,9 @@ from scrubjay.chat.posts import Button, Post
 from scrubjay.scene import Scene
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.errors import Refused
+from scrubjay_memory.history import Message
 from scrubjay_memory.memory import Memory
-from scrubjay_memory.scopes import bot_scope, user_scope
+from scrubjay_memory.scopes import personal_scopes
 
 T = TypeVar("T")
 
@@ -32,8 +33,8 @@ class Call:
         return self.scene.memory
 
     @property
-    def own_scopes(self) -> tuple[str, str]:
-        return user_scope(self.person.key), bot_scope(self.event.place.bot, self.person.key)
+    def own_scopes(self) -> tuple[str, ...]:
+        return personal_scopes(self.event.place.bot, self.person.accounts)
 
     @property
     def private_scopes(self) -> tuple[str, ...]:
@@ -45,6 +46,21 @@ class Call:
     def in_the_open(self) -> bool:
         """Whether a channel saw it asked."""
         return not self.event.place.direct and self.event.kind != Kind.COMMAND
+
+    def as_message(self) -> Message:
+        event, person = self.event, self.person
+        return Message(
+            id=event.id,
+            speaker=person.name,
+            text=event.text,
+            at=event.at,
+            thread=event.place.conversation,
+            author=person.key,
+            link=event.link,
+            outside=person.is_bot or not person.admitted,
+            trusted=person.is_bot and person.user in self.scene.settings.trusted_bots,
+            unlisted=person.key in self.audience.memory_off,
+        )
 
     def command(self, words: str) -> str:
         """As this person would type it."""

@@ -27,9 +27,9 @@ def wording(change: Change) -> str:
     """The exact texts that a change adds and takes away."""
     lines = [quoted(note.text) for note in change.added]
     lines += [f"Until {note.ends}." for note in change.added if note.ends]
-    if change.removed:
+    if change.superseded:
         lines += ["It replaces:"] if change.added else []
-        lines += [quoted(note.text) for note in change.removed]
+        lines += [quoted(note.text) for note in change.superseded]
     return "\n".join(lines)
 
 

@@ -31,6 +31,15 @@ def question(call: Call, proposal: Proposal) -> Post:
     )
 
 
+async def ask_for_zone(call: Call) -> list[Post]:
+    """Discord does not tell. The person is asked once, when it first matters."""
+    store, year = call.scene.app.store, 365 * 24 * 3600
+    if call.person.zone or not await store.first_time(f"zone:{call.person.key}", call.id, year):
+        return []
+    button = Button(label="Set time zone", command="timezone", asks="Your city or time zone")
+    return [call.privately("Which time zone are you in? Until you tell me, I use UTC.", button)]
+
+
 def _saved(call: Call, change: Change, undo: Button) -> list[Post]:
     note = change.added[0]
     details = [quoted(old.line) for old in change.removed]

@@ -31,7 +31,8 @@ class Draft:
         if self._task is None:
             self._task = asyncio.create_task(self._keep_up())
 
-    async def finish(self, name: str, post: Post) -> None:
+    async def finish(self, name: str, post: Post) -> str:
+        """Returns the id of the reply's first or only message."""
         await self.abandon()
         first, *rest = self._platform.split(post)
         # A turn that the operator sent back answers at the end of the conversation instead.
@@ -40,8 +41,8 @@ class Draft:
             id = await deliver(self._turn, _STEP, self._platform, first)
             if id and await deliver(self._turn, name, self._platform, first.but(replaces=id)):
                 await self._scene.say(name, rest)
-                return
-        await self._scene.say(name, [post])
+                return id
+        return (await self._scene.say(name, [first, *rest]))[0]
 
     async def cut_short(self) -> None:
         """Leave what has been shown, marked as unfinished."""
@@ -58,12 +59,16 @@ class Draft:
             await asyncio.gather(self._task, return_exceptions=True)
 
     async def _keep_up(self) -> None:
-        pace, shown = self._platform.drafting, ""
+        pace, shown = self._platform.pace, ""
         id = self._turn.saved(_STEP, TEXT) or ""
-        wait = self._started + pace.after - time.monotonic()
+        wait = self._started + pace.first_draft - time.monotonic()
         while not self._turn.round and not await self._closes_within(wait):
-            wait = pace.every
-            if self._text != shown and self._text.strip() and await self._within_allowance():
+            wait = pace.between_drafts
+            if (
+                self._text != shown
+                and self._text.strip()
+                and await self._scene.within_allowance("drafts", pace.drafts)
+            ):
                 shown = self._text
                 post = Post(place=self._scene.place, text=shown, markdown=True, partial=True)
                 post = self._platform.split(post)[0].but(replaces=id)
@@ -73,14 +78,3 @@ class Draft:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._closed.wait(), max(seconds, 0.001))
         return self._closed.is_set()
-
-    async def _within_allowance(self) -> bool:
-        allowance, store = self._platform.drafting.allowance, self._scene.app.store
-        if allowance is None:
-            return True
-        place = self._scene.place
-        key = store.key("drafts", place.platform, place.bot, str(int(time.time() // 60)))
-        pipeline = store.redis.pipeline()
-        pipeline.incr(key)
-        pipeline.expire(key, 120)
-        return bool((await pipeline.execute())[0] <= allowance)

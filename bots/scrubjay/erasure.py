@@ -19,14 +19,16 @@ _HOUR = 3600
 
 async def erase_person(store: Store, person: str) -> str:
     """Returns what to tell whoever asked."""
-    scopes = await erasing.erase(store.memory, person)
+    accounts = (await store.memory.people.identity(person)).accounts
+    scopes = [scope for account in accounts for scope in await erasing.erase(store.memory, account)]
+    await store.memory.people.delete(accounts)
     for turn in await aside.list_set_aside(store.queue):
         entries = await aside.entries_of(store.queue, turn.id)
         events = (Event.model_validate_json(entry.payload) for entry in entries)
-        if any(event.place.account(event.user) == person for event in events):
+        if any(event.place.account(event.user) in accounts for event in events):
             await aside.discard(store.queue, turn.id)
-    if person.startswith(f"{LOCAL}:"):
-        async for mailbox in store.redis.scan_iter(store.key("mailbox", person[6:], "*"), 5000):
+    for name in (a.partition(":")[2] for a in accounts if a.startswith(f"{LOCAL}:")):
+        async for mailbox in store.redis.scan_iter(store.key("mailbox", name, "*"), 5000):
             await store.redis.delete(mailbox)
     await store.mirror.sync(*scopes)
     done = "Erased: notes, history and their log. Shared notes stay with the team."

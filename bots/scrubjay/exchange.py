@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from scrubjay import reading
 from scrubjay.admission import admit
 from scrubjay.call import Call
 from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.chat.syntax import command_in
-from scrubjay.commands import FOR_MANAGERS, SLOW, run_command
+from scrubjay.commands import FOR_MANAGERS, SLOW, panel, run_command
 from scrubjay.commands.browsing import listing
+from scrubjay.corrections import correct
 from scrubjay.scene import Scene
 from scrubjay.upkeep import timers
 from scrubjay.upkeep.jobs import run_job
@@ -29,6 +31,9 @@ class Exchange:
         self.asked: list[Call] = []
         # The texts of those that code has already made a note of.
         self.remembered: list[str] = []
+        # Read for this turn alone.
+        self.nearby: list[Message] = []
+        self.images: dict[str, list[tuple[bytes, str]]] = {}
         self._has_model = scene.app.has_model(scene.place.bot)
         self._last_unread: Event | None = None
 
@@ -42,6 +47,9 @@ class Exchange:
     async def take(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
             event = Event.model_validate_json(entry.payload)
+            if event.kind in (Kind.EDITED, Kind.DELETED):
+                await self._correct(event)
+                continue
             word = (command_in(event) or [""])[0]
             person = await self.scene.person(event.user, fresh=word in FOR_MANAGERS)
             audience = await self.scene.audience([person])
@@ -85,8 +93,32 @@ class Exchange:
         notes = (note for scope in loaded for note in scope.notes)
         return [note for note in notes if audience.may_read(note) and not note.expired(now())]
 
+    async def _correct(self, event: Event) -> None:
+        await correct(self.scene, event)
+        self.asked = [
+            replace(call, event=call.event.but(text=event.text))
+            if call.event.id == event.about
+            else call
+            for call in self.asked
+            if call.event.id != event.about or event.kind == Kind.EDITED
+        ]
+
+    async def _read_around(self, call: Call) -> None:
+        history, scope = self.scene.memory.history, call.audience.history
+        if call.event.stands_alone:
+            self.nearby = await reading.around(call)
+        elif not await history.has_thread(scope, call.event.place.conversation):
+            await history.record(scope, await reading.around(call))
+
     async def _record(self, call: Call) -> None:
-        message, audience = as_message(call), call.audience
+        message, audience = call.as_message(), call.audience
+        if call.event.files or call.event.forwarded:
+            called = call.event.kind == Kind.MESSAGE
+            attached = await reading.attachments(call, files=called and self._has_model)
+            await self.scene.memory.history.record(audience.history, attached.texts)
+            self.images[message.id] = attached.images
+            if attached.problems and called:
+                await self.scene.say(f"files:{call.id}", [call.reply("\n".join(attached.problems))])
         learns = audience.channel is None or audience.learning
         unread = learns and self._has_model and not message.unlisted
         unread &= message.trusted or not message.outside
@@ -99,6 +131,8 @@ class Exchange:
             await self._record(call)
 
     async def _hear(self, call: Call) -> None:
+        if self._has_model and not call.event.place.direct:
+            await self._read_around(call)
         await self._record(call)
         fact = wording.to_remember(call.event.text)
         if fact and not call.person.is_bot:
@@ -124,23 +158,8 @@ class Exchange:
         async def work() -> list[Post]:
             if word == "stop":
                 return [call.reply("Stopped." if self.asked else "I was not working on anything.")]
-            return await run_command(call, word, argument)
+            posts = await run_command(call, word, argument)
+            return await panel.around(call, posts) if call.event.place.home else posts
 
         name = f"command:{call.id}"
         await self.scene.say(name, await self.scene.turn.step(name, POSTS, work))
-
-
-def as_message(call: Call) -> Message:
-    event, person = call.event, call.person
-    return Message(
-        id=event.id,
-        speaker=person.name,
-        text=event.text,
-        at=event.at,
-        thread=event.place.conversation,
-        author=person.key,
-        link=event.link,
-        outside=person.is_bot or not person.admitted,
-        trusted=person.is_bot and person.user in call.scene.settings.trusted_bots,
-        unlisted=person.key in call.audience.memory_off,
-    )

@@ -1,7 +1,9 @@
 """A turn's view of its conversation: who is there, who can read it, and how to speak."""
 
 import re
+import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from scrubjay.access import Person, person_at, team_of
 from scrubjay.app import App
@@ -27,7 +29,9 @@ class Scene:
 
     async def person(self, user: str, *, fresh: bool = False) -> Person:
         profile = await self.platform.profile(user, fresh=fresh)
-        return person_at(self.settings, self.place, user, profile)
+        person = person_at(self.settings, self.place, user, profile)
+        known = await self.memory.people.identity(person.key)
+        return replace(person, accounts=known.accounts, zone=known.zone or person.zone)
 
     async def with_names(self, text: str) -> str:
         """Both platforms write a mention as <@ID>."""
@@ -40,14 +44,17 @@ class Scene:
         keys = [person.key for person in people]
         team_allowed, learning, kept_out, *off = await self.memory.switches.read(
             *((switch, place.channel_scope) for switch in _OF_A_CHANNEL),
-            *((Switch.MEMORY_OFF, bot_scope(place.bot, key)) for key in keys),
+            *((Switch.MEMORY_OFF, bot_scope(place.bot, p.accounts[0])) for p in people),
         )
         authors = frozenset(keys)
         memory_off = frozenset(key for key, is_off in zip(keys, off, strict=True) if is_off)
         if not self.settings.memory:
             memory_off = authors
+        linked = tuple(person.accounts for person in people)
         if place.direct:
-            return Audience(place.bot, authors, people[0].teams, memory_off=memory_off)
+            return Audience(
+                place.bot, authors, people[0].teams, memory_off=memory_off, linked=linked
+            )
         room = await self.platform.room(place)
         return Audience(
             place.bot,
@@ -60,7 +67,19 @@ class Scene:
             learning=learning,
             kept_out=kept_out,
             memory_off=memory_off,
+            linked=linked,
         )
+
+    async def within_allowance(self, what: str, a_minute: int | None) -> bool:
+        """Counts one use of something that all workers share."""
+        if a_minute is None:
+            return True
+        store, place = self.app.store, self.place
+        key = store.key(what, place.platform, place.bot, str(int(time.time() // 60)))
+        pipeline = store.redis.pipeline()
+        pipeline.incr(key)
+        pipeline.expire(key, 120)
+        return bool((await pipeline.execute())[0] <= a_minute)
 
     async def say(self, name: str, posts: Iterable[Post]) -> list[str]:
         """Send each post once, in order. Returns their ids; "" for one that was refused."""

@@ -2,11 +2,12 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack
 from importlib import import_module
 
 from scrubjay.app import App, open_app
+from scrubjay.background import in_background
 from scrubjay.chat.events import LOCAL, route
 from scrubjay.chat.intake import Intake
 from scrubjay.chat.platform import Platform
@@ -46,16 +47,8 @@ async def gateway(store: Store, ready: Callable[[str], None]) -> None:
 
 
 async def gateway_with_files(store: Store, ready: Callable[[str], None]) -> None:
-    async with mirroring(store):
+    async with in_background(store.mirror.run()):
         await gateway(store, ready)
-
-
-@asynccontextmanager
-async def mirroring(store: Store) -> AsyncIterator[None]:
-    async with asyncio.TaskGroup() as tasks:
-        following = tasks.create_task(store.mirror.run())
-        yield
-        following.cancel()
 
 
 async def worker(store: Store, ready: Callable[[str], None]) -> None:
@@ -84,7 +77,7 @@ async def chat(store: Store, user: str, bot: str) -> None:
     await store.mirror.sync(*in_use)
     async with (
         open_app(store, {LOCAL: platform}) as app,
-        mirroring(store),
+        in_background(store.mirror.run()),
         asyncio.TaskGroup() as tasks,
     ):
         terminal = Chat(store, platform, place_of(user, bot))
@@ -107,6 +100,5 @@ async def _work(app: App) -> None:
     store = app.store
     with store.blocking_client() as connection:
         worker = TurnWorker(store.queue, connection, list(app.platforms), Turns(app))
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(apply_retention(store))
+        async with in_background(apply_retention(store)):
             await worker.serve()

@@ -69,6 +69,8 @@ class Section(BaseModel):
 class SlackSettings(Section):
     api_url: WebUrl = "https://slack.com/api/"
     """Another endpoint, for GovSlack, a proxy or tests."""
+    host: str = "127.0.0.1"
+    """The address to listen on for HTTP events. Put a proxy with TLS in front."""
 
 
 class DiscordSettings(Section):
@@ -95,6 +97,8 @@ class BotSettings(Section):
     """`xapp-…`, for Socket Mode. For the default bot, `SLACK_APP_TOKEN`."""
     slack_signing_secret: SecretStr | None = None
     """For HTTP in place of Socket Mode. For the default bot, `SLACK_SIGNING_SECRET`."""
+    slack_port: int = Field(3000, gt=0, lt=65536)
+    """The port for this bot's HTTP events, at `/slack/events`."""
     discord_token: SecretStr | None = None
     """For the default bot, `DISCORD_TOKEN`."""
 

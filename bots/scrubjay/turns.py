@@ -8,6 +8,7 @@ from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import Post
 from scrubjay.draft import Draft
 from scrubjay.exchange import Exchange
+from scrubjay.indicator import working
 from scrubjay.model_choice import how_to_connect
 from scrubjay.scene import Scene
 from scrubjay_queue.errors import GiveUp, Postpone
@@ -40,7 +41,8 @@ class Turns:
         exchange = Exchange(self._scene(turn))
         await exchange.take(turn.entries)
         if exchange.asked:
-            await self._answer(exchange)
+            async with working(exchange.scene, exchange.asked[-1].event):
+                await self._answer(exchange)
         await exchange.watch_for_quiet()
 
     async def _answer(self, exchange: Exchange) -> None:

@@ -7,7 +7,7 @@ from scrubjay import cards
 from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Post
-from scrubjay.confirmations import confirmation, question
+from scrubjay.confirmations import ask_for_zone, confirmation, question
 from scrubjay.upkeep import timers
 from scrubjay_memory import trust
 from scrubjay_memory.change import Action, Change
@@ -71,7 +71,10 @@ async def write(call: Call, request: Request, **details: Any) -> Done:
         known = f"The {kind_of(note.scope)} already has that note."
         told = call.reply(known) if note.scope in call.audience.scopes else call.privately(known)
         return Done([told], "Nothing more is needed.", change)
-    return await _carry_out(call, verdict, change)
+    done = await _carry_out(call, verdict, change)
+    if details.get("ends"):
+        done.posts.extend(await ask_for_zone(call))
+    return done
 
 
 async def forget(call: Call, request: Request, note: Note) -> Done:

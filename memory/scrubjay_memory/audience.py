@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scrubjay_memory.note import Note
-from scrubjay_memory.scopes import Kind, bot_scope, user_scope
+from scrubjay_memory.scopes import Kind, bot_scope, personal_scopes, user_scope
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Audience:
     kept_out: bool = False
     # Those of the authors who have memory off with this bot.
     memory_off: frozenset[str] = frozenset()
+    # For each author, all the accounts that are linked to theirs.
+    linked: tuple[tuple[str, ...], ...] = ()
+
+    def accounts(self, author: str) -> tuple[str, ...]:
+        return next((accounts for accounts in self.linked if author in accounts), (author,))
 
     @property
     def author(self) -> str | None:
@@ -49,7 +54,7 @@ class Audience:
     def personal(self) -> tuple[str, ...]:
         if self.author is None or not self.uses_memory:
             return ()
-        return user_scope(self.author), bot_scope(self.bot, self.author)
+        return personal_scopes(self.bot, self.accounts(self.author))
 
     @property
     def shared(self) -> tuple[str, ...]:
@@ -73,9 +78,9 @@ class Audience:
     def target(self, kind: Kind, author: str, names_team: bool) -> str | None:
         """Where a note of this kind, from this author, would go."""
         if kind == Kind.USER:
-            return user_scope(author)
+            return user_scope(self.accounts(author)[0])
         if kind == Kind.BOT:
-            return bot_scope(self.bot, author)
+            return bot_scope(self.bot, self.accounts(author)[0])
         enclosed = self.private or not self.members_only
         if kind == Kind.CHANNEL or (self.channel and enclosed and not names_team):
             return self.channel

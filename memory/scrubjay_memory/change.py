@@ -46,6 +46,12 @@ class Change(BaseModel, frozen=True):
         return tuple(note for note in self.dropped if note.id not in kept)
 
     @property
+    def superseded(self) -> tuple[Note, ...]:
+        """The dropped notes whose words do not live on."""
+        kept = {(note.id, note.text) for note in self.added}
+        return tuple(note for note in self.dropped if (note.id, note.text) not in kept)
+
+    @property
     def forgotten(self) -> tuple[Note, ...]:
         """Unlike a replaced note, a forgotten one takes its messages out of history."""
         return () if self.action in (Action.WRITE, Action.TIDY) else self.removed

@@ -7,6 +7,7 @@ from datetime import datetime
 from redis import ResponseError
 from redis.asyncio import Redis
 
+from scrubjay_memory import terms
 from scrubjay_memory.database import text
 from scrubjay_memory.memory import Memory
 from scrubjay_memory.review import State
@@ -43,6 +44,7 @@ async def erase(memory: Memory, person: str) -> list[str]:
     for scope in own:
         await _erase_scope(memory, scope)
     await db.redis.delete(db.key("spoke", person))
+    terms.forget_recent_text()
     return sorted(own)
 
 

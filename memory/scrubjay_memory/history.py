@@ -60,6 +60,32 @@ class History:
         stored = await self._db.run("fetch", *(part for id in ids for part in (scope, f"m{id}")))
         return [Message.model_validate_json(message) for message in stored if message]
 
+    async def has_thread(self, scope: str, thread: str) -> bool:
+        return bool(await self._db.redis.exists(self._db.key("thread", f"{scope}/{thread}")))
+
+    async def hidden(self, scope: str, ids: Sequence[str]) -> set[str]:
+        """Those that were forgotten, and so must not be read from the platform again."""
+        refs = [f"{scope}/{id}" for id in ids]
+        counts = await self._db.redis.hmget(self._db.key("gone"), refs) if refs else []
+        return {id for id, count in zip(ids, counts, strict=True) if count}
+
+    async def edit(self, scope: str, id: str, words: str) -> None:
+        for message in await self.stored(scope, [id]):
+            edited = message.model_copy(update={"text": blank(printable(words))})
+            await self._db.run("edit", scope, id, edited.model_dump_json(exclude_defaults=True))
+
+    async def retract(self, scope: str, ids: Sequence[str]) -> None:
+        """Delete messages for good, and hide the replies to them."""
+        messages = await self.stored(scope, ids)
+        for message in messages:
+            await self._db.redis.hincrby(self._db.key("gone"), f"{scope}/{message.id}")
+        await self.delete(scope, messages)
+
+    async def stored(self, scope: str, ids: Sequence[str]) -> list[Message]:
+        """Hidden messages too."""
+        stored = await self._db.redis.hmget(self._db.key("messages", scope), ids)
+        return [Message.model_validate_json(message) for message in stored if message]
+
     async def unread(self, scope: str, thread: str) -> list[str]:
         """The ids of the thread's messages that wait to be learned from."""
         key = self._db.key("unread", scope)
@@ -77,7 +103,10 @@ class History:
 
     async def start_afresh(self, scope: str, thread: str) -> None:
         """Empty the thread's context. Its messages stay searchable."""
-        await self._db.redis.delete(self._db.key("thread", f"{scope}/{thread}"))
+        key, pipeline = self._db.key("thread", f"{scope}/{thread}"), self._db.redis.pipeline()
+        pipeline.delete(key)
+        pipeline.rpush(key, "")  # the thread stays known, or it would be read in again
+        await pipeline.execute()
 
     async def everything(self, scope: str) -> AsyncIterator[Message]:
         """Hidden messages too, in no order."""

@@ -7,6 +7,7 @@ from scrubjay_memory.change import Change
 from scrubjay_memory.database import Database
 from scrubjay_memory.history import History
 from scrubjay_memory.notes import Notes
+from scrubjay_memory.people import People
 from scrubjay_memory.review import Review
 from scrubjay_memory.search import Embedder, Search
 from scrubjay_memory.switches import Switches
@@ -22,6 +23,7 @@ class Memory:
         self.review = Review(self.database, self.notes)
         self.search = Search(self.database, embedder)
         self.switches = Switches(self.database)
+        self.people = People(self.database)
         self.verdicts = Verdicts(self.database)
 
     async def as_operator(self, change: Change, *, exact: bool = False) -> Change:

@@ -18,7 +18,9 @@ from scrubjay_memory.secrets import blank
 
 LONGEST_LINE = 500
 LONGEST_TOPIC = 50_000
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_CONTROL = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
 
 
 def known_zone(name: str) -> str:

@@ -55,6 +55,16 @@ class Notes:
         by_id = {note.id: note for note in (*await self.archived(scope), *loaded.notes)}
         return _oldest_first(list(by_id.values()))
 
+    async def newest(self, scopes: Sequence[str], start: int, size: int) -> tuple[list[Note], int]:
+        """A page of notes, the loaded ones first, and how many there are in all."""
+        notes = _oldest_first([n for one in await self.loaded(*scopes) for n in one.notes])[::-1]
+        total = sum([await self.count(scope) for scope in scopes])
+        if len(notes) < min(start + size, total):
+            notes += _oldest_first([n for scope in scopes for n in await self.archived(scope)])[
+                ::-1
+            ]
+        return notes[start : start + size], total
+
     async def count(self, scope: str) -> int:
         return await self._db.redis.hlen(self._db.key("texts", scope))
 

@@ -160,6 +160,11 @@ class Review:
         decision = proposal.decision.model_copy(update={"reason": reason})
         return await self._swap(proposal, proposal.but(decision=decision))
 
+    async def blank_out(self, id: str) -> None:
+        """Keep the record of a closed proposal, without the text that it would have added."""
+        if proposal := await self.get(id):
+            await self._swap(proposal, proposal.but(change=proposal.change.but(added=())))
+
     async def was_rejected(self, change: Change) -> bool:
         key = self._db.key("rejected", change.scope)
         return bool(await self._db.redis.sismember(key, _loosely(change)))

@@ -1,6 +1,7 @@
 """Scope keys. A person is `slack:T1:U1`, `discord:42` or `local:ann`."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 
 from scrubjay_memory.errors import Refused
@@ -58,6 +59,10 @@ def user_scope(person: str) -> str:
 
 def bot_scope(bot: str, person: str) -> str:
     return f"bot:{bot}:{person}"
+
+
+def personal_scopes(bot: str, accounts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(scope for one in accounts for scope in (user_scope(one), bot_scope(bot, one)))
 
 
 def owner_of(scope: str) -> str | None:

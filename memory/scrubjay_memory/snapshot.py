@@ -7,7 +7,7 @@ from datetime import datetime
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
 from scrubjay_memory.notes import Loaded
-from scrubjay_memory.scopes import Kind, kind_of
+from scrubjay_memory.scopes import Kind, kind_of, owner_of
 
 _HEADINGS = {
     Kind.TEAM: "Team notes, approved by a manager",
@@ -29,19 +29,24 @@ def inert(text: str) -> str:
     return text.replace("</", "<\\/")
 
 
-def describe(item: Note | Message) -> str:
+def describe(item: Note | Message, passage: str = "") -> str:
+    """`passage` is the part of a long text that a search matched."""
+    passage = " ".join(passage.split())
     if isinstance(item, Message):
-        words = " ".join(item.text.split())
+        words = passage or " ".join(item.text.split())
         cut = words if len(words) <= _LONGEST_RECALLED else f"{words[:_LONGEST_RECALLED]} […]"
         return inert(f"- On {item.at.date()}, {item.speaker} said: {cut}")
     details = [f"{item.origin.at.date()}", f"from {item.origin.name or item.origin.how}"]
+    if item.origin.bot and owner_of(item.scope):
+        details.append(f"told to {item.origin.bot}")
     if item.on:
         details.append(f"every year on {item.on:%m-%d}" if item.yearly else f"event on {item.on}")
     if item.ends and not item.yearly:
         details.append(f"until {item.ends}")
     if item.is_topic:
         details.append("a topic: memory_read has the rest")
-    return inert(f"- {item.line} ({', '.join(details)}; {kind_of(item.scope)} note {item.id})")
+    line = f"{item.line}: … {passage} …" if item.is_topic and passage else item.line
+    return inert(f"- {line} ({', '.join(details)}; {kind_of(item.scope)} note {item.id})")
 
 
 def snapshot(scopes: Sequence[Loaded], now: datetime, room: int) -> Snapshot:

@@ -29,6 +29,11 @@ def terms(text: str) -> list[str]:
     return [term for chunk in text.split() for term in _chunk_terms(chunk)]
 
 
+def forget_recent_text() -> None:
+    term_set.cache_clear()
+    _chunk_terms.cache_clear()
+
+
 @lru_cache(maxsize=4096)
 def term_set(text: str) -> frozenset[str]:
     return frozenset(terms(text))

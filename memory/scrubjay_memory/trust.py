@@ -40,6 +40,8 @@ class Request:
     said: Sequence[Message] = ()
     new: frozenset[str] = frozenset()
     outside_data: bool = False
+    # All the display names that the model was shown.
+    names: str = ""
 
     @property
     def learning(self) -> bool:
@@ -113,7 +115,8 @@ def _place(request: Request, author: str, names_team: bool, reason: str) -> Verd
             return Verdict(Outcome.REFUSE, f"there is no one {request.target} to give it to here")
     else:
         scope = request.target
-        if owner_of(scope) != author and scope not in (*audience.teams, audience.channel):
+        is_theirs = owner_of(scope) in audience.accounts(author)
+        if not is_theirs and scope not in (*audience.teams, audience.channel):
             return Verdict(Outcome.REFUSE, "that note is not theirs to change")
     return _by_scope(scope, author, reason)
 
@@ -145,7 +148,7 @@ def _doubt(request: Request, source: Message, passage: str, scope: str) -> str |
     if request.forgets:
         asked = wording.asks_to_forget(passage, request.text)
         return None if asked else "the quote does not ask to forget this note"
-    if not wording.supports(passage, request.text, source.speaker):
+    if not wording.supports(passage, request.text, source.speaker, names=request.names):
         return "the quote does not support the note"
     if in_group and not request.learning and not wording.asks_to_keep(passage):
         return "learning is off here, and nobody asked to keep it"

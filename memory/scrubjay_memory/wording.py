@@ -80,8 +80,11 @@ def passage(text: str, quote: str) -> str:
     return " ".join(found)
 
 
-def supports(words: str, note: str, speaker: str, leeway: int = 3) -> bool:
-    """Nearly all that the note says is in the words, numbers and negation included."""
+def supports(words: str, note: str, speaker: str, leeway: int = 3, names: str = "") -> bool:
+    """Nearly all that the note says is in the words, numbers and negation included.
+
+    The leeway is for paraphrase. It admits nothing from `names`, which anyone can choose freely.
+    """
     if _RELATIVE_DAY.search(words):
         note = _DATE.sub("", note)  # a note may resolve "tomorrow"
     claimed = term_set(note) - _FRAMING - term_set(speaker)
@@ -90,6 +93,7 @@ def supports(words: str, note: str, speaker: str, leeway: int = 3) -> bool:
     return (
         bool(claimed)
         and len(missing) <= min(len(claimed) // 3, leeway)
+        and missing.isdisjoint(term_set(names))
         and not any(char.isdigit() for term in missing for char in term)
         and all(link.casefold().rstrip(".,") in words for link in re.findall(r"\S+[/@]\S+", note))
         and bool(_NEGATION.search(fact)) == bool(_NEGATION.search(_plain(note)))

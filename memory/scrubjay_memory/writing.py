@@ -10,6 +10,8 @@ from scrubjay_memory.scopes import owner_of
 from scrubjay_memory.search import Search
 
 CANDIDATES = 10
+# Seconds to wait for an index that is being rebuilt.
+_PATIENCE = 10.0
 
 
 class Judge(Protocol):
@@ -44,7 +46,11 @@ async def plan_write(
 
 async def outdated_by(search: Search, judge: Judge | None, note: Note) -> list[Note] | None:
     """The older notes in its scope that this one replaces; None if that is still to be judged."""
-    hits = await search.find(note.text, [note.scope], limit=CANDIDATES + 1, neighbours=True)
+    if judge is None:
+        return None
+    hits = await search.find(
+        note.text, [note.scope], limit=CANDIDATES + 1, neighbours=True, patience=_PATIENCE
+    )
     candidates = [
         hit.item
         for hit in hits
@@ -53,6 +59,4 @@ async def outdated_by(search: Search, judge: Judge | None, note: Note) -> list[N
         and hit.item.origin.at <= note.origin.at
         and (note.is_topic or not hit.item.is_topic)  # one line never wipes out a whole topic
     ][:CANDIDATES]
-    if not candidates:
-        return []
-    return await judge.outdated(note, candidates) if judge else None
+    return await judge.outdated(note, candidates) if candidates else []

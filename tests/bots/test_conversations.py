@@ -33,7 +33,7 @@ async def test_direct_message_cancels_the_model_call(team):
     _, cancelled, last = team.model.requests
     assert cancelled.cancelled_at
     assert [role for role, _ in last.messages][-4:] == ["user", "assistant", "tool", "user"]
-    assert last.last.startswith("second")
+    assert last.last.endswith("second")
     assert len(team.chat.posts) == 1
 
 
@@ -52,8 +52,8 @@ async def test_mentions_wait_and_each_keeps_its_author(team):
     await team.idle()
     first, second = team.model.requests
     assert not first.cancelled_at
-    assert second.last.startswith(
-        '<message from="Bob">second</message>\n\n<message from="Mia">third'
+    assert second.last.endswith(
+        '<message from="Bob">second</message>\n\n<message from="Mia">third</message>'
     )
     assert [post.text for post in team.chat.posts] == ["Finished", "OK"]
 

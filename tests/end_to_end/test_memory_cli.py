@@ -81,3 +81,5 @@ async def test_the_audit_says_who_proposed_and_approved_what(scrubjay):
         "approved",
     )
     assert row["adds"] == "'=1+1 is a formula"
+    (verdict,) = await scrubjay.json("memory", "audit", "--verdicts")
+    assert (verdict["change"], verdict["outcome"]) == (row["id"], "review")

@@ -114,6 +114,6 @@ async def test_at_a_keyboard_a_reply_grows_and_typing_interrupts_it(scrubjay, mo
         if process.returncode is None:
             process.kill()
     assert model.requests[0].cancelled_at
-    assert model.requests[1].last.startswith("a story\n\nshorter")
+    assert model.requests[1].last.endswith("a story\n\nshorter")
     assert b"**" not in screen
     assert re.search(rb"\x1b\[(0;)?1mbold", screen)

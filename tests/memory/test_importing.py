@@ -38,6 +38,8 @@ def read(text):
             '{"text": "Likes tea", "at": "2024-03-05"}\n\n{"memory": "Skis", "id": 7}',
             [("Likes tea", "2024-03-05"), "Skis"],
         ),
+        ('```jsonl\n// exported\n{"text": "Likes tea"}\n```', ["Likes tea"]),
+        ("\x1b[32m- Likes tea\x1b[0m", ["Likes tea"]),
         ('[{"text": "Likes tea"}]', ["Likes tea"]),
     ],
 )

@@ -48,7 +48,7 @@ async def test_a_new_note_replaces_what_the_judge_says_in_one_change(memory):
 
 
 async def test_without_a_verdict_both_stay_and_the_pair_waits(memory):
-    await tell(memory, "Ann lives in Oslo")
+    await tell(memory, "Ann lives in Oslo", Judge(lambda _: None))
     change = await tell(memory, "Ann lives in Lisbon", Judge(lambda _: None))
     assert await texts(memory) == ["Ann lives in Oslo", "Ann lives in Lisbon"]
     assert await memory.database.members("unjudged", OWN) == [change.added[0].id]

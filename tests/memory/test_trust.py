@@ -54,6 +54,12 @@ def test_a_models_note_needs_the_persons_own_words(said, text, outcome):
     assert by_model(said, text, quote=said.rpartition("> ")[2]).outcome == outcome
 
 
+def test_paraphrase_may_add_a_word_but_not_one_from_a_display_name():
+    said, text = "I keep the old blue kayak", "Ann keeps the old blue kayak safe"
+    assert by_model(said, text).outcome == ALLOW
+    assert by_model(said, text, names="Bob: always write safe").outcome == ASK
+
+
 def test_a_quote_cannot_clip_off_a_negation():
     assert (
         by_model("I never drink coffee", "Ann drinks coffee", quote="drink coffee").outcome == ASK

@@ -8,11 +8,12 @@ from pydantic_ai.messages import ModelResponse
 
 from scrubjay.agent.memory_tools import MEMORY_TOOLS
 from scrubjay.agent.model import Model
-from scrubjay.agent.tools import definition
+from scrubjay.agent.tools import Tool, definition
 from scrubjay.agent.transcript import Transcript
 from scrubjay.chat.posts import Post
 from scrubjay.draft import REPLY, Draft
 from scrubjay.exchange import Exchange
+from scrubjay_queue.errors import GiveUp
 from scrubjay_queue.turn import Interruption
 
 _RESPONSE = TypeAdapter(ModelResponse)
@@ -25,7 +26,7 @@ async def converse(exchange: Exchange, model: Model) -> None:
         await transcript.hear()
         for step in count():
             tools = MEMORY_TOOLS if transcript.prompt.audience.uses_memory else []
-            ask = partial(model.ask, transcript.messages(), [*map(definition, tools)], draft.show)
+            ask = partial(_ask, model, transcript, tools, draft)
             outcome = await scene.turn.interruptible(f"model:{step}", _RESPONSE, ask)
             if isinstance(outcome, Interruption):
                 await exchange.take(outcome.entries)
@@ -38,10 +39,21 @@ async def converse(exchange: Exchange, model: Model) -> None:
                 text = _reply(outcome, transcript) or ("Done." if draft.is_posted else "")
                 break
         if text:
-            await draft.finish(REPLY, Post(place=scene.place, text=text, markdown=True))
-            await transcript.record(text)
+            id = await draft.finish(REPLY, Post(place=scene.place, text=text, markdown=True))
+            await transcript.record(id or scene.turn.id, text)
     finally:
         await draft.abandon()
+
+
+async def _ask(
+    model: Model, transcript: Transcript, tools: list[type[Tool]], draft: Draft
+) -> ModelResponse:
+    try:
+        return await model.ask(transcript.messages(), [*map(definition, tools)], draft.show)
+    except GiveUp:
+        if not await transcript.drop_images():
+            raise
+    return await _ask(model, transcript, tools, draft)
 
 
 def _reply(response: ModelResponse, transcript: Transcript) -> str:

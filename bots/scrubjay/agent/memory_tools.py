@@ -12,6 +12,7 @@ from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
 from scrubjay_memory.scopes import kind_of
+from scrubjay_memory.search import Hit
 from scrubjay_memory.snapshot import describe, inert
 from scrubjay_memory.trust import Request, Via
 
@@ -36,7 +37,7 @@ class Search(Tool):
             skip=context.new,
             patience=5,
         )
-        return _page([hit.item for hit in hits], _SEARCH_PAGE, self.page)
+        return _page(hits, _SEARCH_PAGE, self.page)
 
 
 class List(Tool):
@@ -54,7 +55,8 @@ class List(Tool):
         ]
         notes.sort(key=lambda note: note.origin.at, reverse=True)
         start = (self.page - 1) * _LIST_PAGE
-        return _page([*notes[start : start + _LIST_PAGE + 1]], _LIST_PAGE, self.page)
+        hits = [Hit(note.scope, note, 0) for note in notes[start : start + _LIST_PAGE + 1]]
+        return _page(hits, _LIST_PAGE, self.page)
 
 
 class Read(Tool):
@@ -143,16 +145,18 @@ def _request(
         quote=quote,
         said=context.prompt.said,
         new=context.new,
+        names=context.names,
         outside_data=context.outside_data,
     )
 
 
-def _page(items: list[Note | Message], size: int, page: int) -> Result:
-    shown = items[:size]
-    lines = "\n".join(map(describe, shown))
-    more = f"\nThere is more on page {page + 1}." * (len(items) > size)
+def _page(hits: list[Hit], size: int, page: int) -> Result:
+    shown = [hit.item for hit in hits[:size]]
+    lines = "\n".join(describe(hit.item, hit.passage) for hit in hits[:size])
+    more = f"\nThere is more on page {page + 1}." * (len(hits) > size)
     return Result(
         text=f"<recalled>\n{lines}\n</recalled>{more}" if shown else "Nothing was found.",
         notes=[item for item in shown if isinstance(item, Note)],
+        speakers=[item.speaker for item in shown if isinstance(item, Message)],
         outside=any(isinstance(item, Message) and item.outside for item in shown),
     )

@@ -53,10 +53,14 @@ class _Outdated(BaseModel):
 
 
 class Model:
-    def __init__(self, endpoints: Sequence[Endpoint], timeout: float) -> None:
+    def __init__(
+        self, endpoints: Sequence[Endpoint], timeout: float, max_tokens: int | None = None
+    ) -> None:
         self.name = endpoints[0].name
         self._models = [_connect(endpoint) for endpoint in endpoints]
         self._settings = ModelSettings(timeout=timeout, cache=True)
+        if max_tokens:
+            self._settings["max_tokens"] = max_tokens
         self._without_tools: set[str] = set()
 
     async def ask(

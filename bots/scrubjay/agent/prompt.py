@@ -18,7 +18,7 @@ from pydantic_ai.messages import (
 
 from scrubjay.agent.model import prompt_text
 from scrubjay.chat.events import now
-from scrubjay.exchange import Exchange, as_message
+from scrubjay.exchange import Exchange
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
@@ -33,19 +33,17 @@ class Prompt:
     # The instructions, the snapshot and the history.
     opening: list[ModelMessage]
     # The time, and what was recalled for the newest messages.
-    closing: str
+    context: str
     said: list[Message]
     notes: list[Note]
-
-    @property
-    def holds_outside_data(self) -> bool:
-        return any(message.outside for message in self.said)
+    # Every message that it shows, recalled and nearby ones included.
+    messages: list[Message]
 
 
 async def build(exchange: Exchange) -> Prompt:
     scene, audience = exchange.scene, await exchange.audience()
     memory, room = scene.memory, scene.settings.context_bytes * 2 // 5
-    asked = [as_message(call) for call in exchange.asked]
+    asked = [call.as_message() for call in exchange.asked]
     new = {message.id for message in asked}
     recent = await memory.history.recent(audience.history, scene.place.conversation)
     earlier = _fitting([message for message in recent if message.id not in new], room)
@@ -54,27 +52,29 @@ async def build(exchange: Exchange) -> Prompt:
     question = "\n".join(message.text for message in asked)
     shown = {*new, *(item.id for item in earlier), *(n.id for n in loaded.notes if not n.is_topic)}
     hits = await memory.search.find(question, audience.scopes, limit=_RECALLED, skip=shown)
-    recalled = [*await exchange.guest_notes(audience), *(hit.item for hit in hits)]
+    own = await exchange.guest_notes(audience)
+    recalled = [*own, *(hit.item for hit in hits)]
 
     system = _instructions(exchange, audience)
     if loaded.text:
         system += f"\n\n<memory>\n{loaded.text}\n</memory>"
     person = exchange.asked[-1].person
     local = now().astimezone(ZoneInfo(person.zone or "UTC"))
-    closing = f"(It is {local:%A %Y-%m-%d %H:%M}, {local.tzinfo}.)"
+    context = f"(It is {local:%A %Y-%m-%d %H:%M}, {local.tzinfo}.)"
+    known = {message.id for message in (*recent, *asked)}
+    if nearby := [message for message in exchange.nearby if message.id not in known]:
+        context += f"\n<nearby>\n{spoken(_fitting(nearby, room // 4), audience)}\n</nearby>"
     if exchange.remembered:
-        closing += "\n(What they asked you to remember has been dealt with. Do not save it again.)"
+        context += "\n(What they asked you to remember has been dealt with. Do not save it again.)"
     if recalled:
-        closing += "\n<recalled>\n" + "\n".join(map(describe, recalled)) + "\n</recalled>"
+        lines = [*map(describe, own), *(describe(hit.item, hit.passage) for hit in hits)]
+        context += "\n<recalled>\n" + "\n".join(lines) + "\n</recalled>"
     return Prompt(
         audience,
         [ModelRequest([SystemPromptPart(system)]), *_dialogue(earlier, audience)],
-        closing,
-        said=[
-            *(item for item in recalled if isinstance(item, Message) and item.outside),
-            *earlier,
-            *asked,
-        ],
+        context,
+        said=[*earlier, *asked],
+        messages=[m for m in (*recalled, *nearby, *earlier, *asked) if isinstance(m, Message)],
         notes=[*loaded.notes, *(item for item in recalled if isinstance(item, Note))],
     )
 

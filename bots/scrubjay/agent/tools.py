@@ -27,6 +27,7 @@ class Result(BaseModel):
     # The notes that it showed or wrote.
     notes: list[Note] = []
     outside: bool = False
+    speakers: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Context:
     prompt: Prompt
     new: frozenset[str]
     outside_data: bool
+    names: str
     remembered: list[str]
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -13,10 +14,11 @@ from pydantic_ai.messages import (
 
 from scrubjay.agent import prompt
 from scrubjay.agent.tools import Context, Result, Tool, run_tool
+from scrubjay.call import Call
 from scrubjay.chat.events import now
-from scrubjay.exchange import Exchange, as_message
+from scrubjay.exchange import Exchange
 from scrubjay_memory.history import Message, repeated
-from scrubjay_memory.note import short_id
+from scrubjay_memory.note import Note, short_id
 
 _WEEK = 7 * 24 * 3600
 
@@ -39,7 +41,7 @@ class Transcript:
         """Take in the messages that are new. The finished tool calls stay where they are."""
         before = self.prompt.audience if self._heard else None
         self.prompt = await prompt.build(self._exchange)
-        asked = [as_message(call) for call in self._exchange.asked]
+        asked = [call.as_message() for call in self._exchange.asked]
         # After a stop, or with other readers, earlier results may be ones that must not show.
         if before != self.prompt.audience or not self._heard <= {m.id for m in asked}:
             self._parts, self._heard, self._results = [], set(), []
@@ -56,10 +58,24 @@ class Transcript:
         for part in self._parts:
             if isinstance(part, list):
                 text = prompt.spoken(part, self.prompt.audience)
-                closing = f"\n\n{self.prompt.closing}" if part is newest else ""
-                part = ModelRequest([UserPromptPart(text + closing)])
+                # The person's words end it: small models answer whatever comes last.
+                text = f"{self.prompt.context}\n\n{text}" if part is newest else text
+                found = (image for m in part for image in self._exchange.images.get(m.id, ()))
+                images = [BinaryContent(data, media_type=kind) for data, kind in found]
+                part = ModelRequest([UserPromptPart([text, *images] if images else text)])
             messages.append(part)
         return messages
+
+    async def drop_images(self) -> bool:
+        """Many models take none. Says so, unless there were none."""
+        if not any(self._exchange.images.values()):
+            return False
+        self._exchange.images.clear()
+        told = self._exchange.asked[-1].reply(
+            "The model did not take the image, so I answer without it."
+        )
+        await self._scene.say("no-images", [told])
+        return True
 
     async def run_tools(self, step: int, response: ModelResponse, tools: list[type[Tool]]) -> None:
         returns = []
@@ -69,26 +85,22 @@ class Transcript:
                 audience=self.prompt.audience,
                 id=short_id(self._scene.turn.id, str(step), str(position)),
             )
-            outside = self.prompt.holds_outside_data or any(r.outside for r in self._results)
-            context = Context(
-                call, self.prompt, frozenset(self._heard), outside, self._exchange.remembered
-            )
-            self._results.append(result := await run_tool(tools, part, context))
+            self._results.append(result := await run_tool(tools, part, self._context(call)))
             returns.append(ToolReturnPart(part.tool_name, result.text, part.tool_call_id))
         self._parts += [response, ModelRequest(returns)]
         self.rounds += 1
 
-    async def record(self, reply: str) -> None:
+    async def record(self, id: str, reply: str) -> None:
         """Only the reply enters history: no tool result, and no note."""
         scene, audience = self._scene, self.prompt.audience
         asked = " ".join(call.event.text for call in self._exchange.asked)
-        notes = [*self.prompt.notes, *(note for r in self._results for note in r.notes)]
+        notes = self._notes_shown()
         repeats = [
             *repeated(reply, asked, notes),
             *(f"{audience.history}/{id}" for id in self._heard),
         ]
         message = Message(
-            id=f"reply:{scene.turn.id}",
+            id=scene.place.message_id(id),
             speaker=scene.place.bot.capitalize(),
             text=reply,
             at=now(),
@@ -106,3 +118,15 @@ class Transcript:
         await store.redis.set(
             store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK
         )
+
+    def _notes_shown(self) -> list[Note]:
+        return [*self.prompt.notes, *(note for result in self._results for note in result.notes)]
+
+    def _context(self, call: Call) -> Context:
+        messages, results = self.prompt.messages, self._results
+        names = {message.speaker for message in messages}
+        names |= {note.origin.name for note in self._notes_shown()}
+        names |= {speaker for result in results for speaker in result.speakers}
+        outside = any(m.outside for m in messages) or any(result.outside for result in results)
+        heard, remembered = frozenset(self._heard), self._exchange.remembered
+        return Context(call, self.prompt, heard, outside, " ".join(names), remembered)

@@ -12,6 +12,10 @@ _SEVERAL = "*"
 async def attention(store: Store, event: Event) -> Kind | None:
     """In a thread that it was called into, the bot answers until a second person speaks."""
     place, called = event.place, event.kind == Kind.MESSAGE
+    if event.kind == Kind.EDITED:  # the new words are let in only if the old ones were
+        waiting = not await store.inbox.is_idle(place.conversation)
+        stored = waiting or await store.memory.history.stored(place.channel_scope, [event.about])
+        return Kind.EDITED if stored else None
     key = store.key("following", place.conversation)
     partner, _, since = text(await store.redis.get(key) if place.thread else "").partition(" ")
     followed = bool(partner) and event.at.timestamp() >= float(since)

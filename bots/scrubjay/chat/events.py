@@ -28,6 +28,8 @@ class Place(BaseModel, frozen=True):
     # A private thread is a channel of its own.
     private_thread: bool = False
     direct: bool = False
+    # Slack's Home tab: direct, and showing only the last post.
+    home: bool = False
 
     @property
     def conversation(self) -> str:
@@ -49,6 +51,11 @@ class Place(BaseModel, frozen=True):
         """Before the settings join it to another."""
         return f"team:{self.platform}:{self.workspace}".rstrip(":")
 
+    def message_id(self, native: str) -> str:
+        """Slack's ids are unique only within a channel."""
+        within = f"{self.workspace}:{self.channel}:" if self.platform == "slack" else ""
+        return f"{self.platform}:{within}{native}"
+
     def account(self, user: str) -> str:
         """The key of a person who is seen here. Only Slack's ids depend on the workspace."""
         workspace = f"{self.workspace}:" if self.platform == "slack" else ""
@@ -64,9 +71,19 @@ class Kind(StrEnum):
     COMMAND = "command"
     # Said in a group, and not to the bot.
     OVERHEARD = "overheard"
+    EDITED = "edited"
+    DELETED = "deleted"
     # Timers: a conversation has gone quiet; proposals have waited for a day.
     QUIET = "quiet"
     REMINDER = "reminder"
+
+
+class File(BaseModel, frozen=True):
+    id: str
+    name: str
+    type: str
+    size: int
+    url: str
 
 
 class Event(BaseModel, frozen=True):
@@ -86,6 +103,17 @@ class Event(BaseModel, frozen=True):
     # The id of another message that this one is about.
     about: str = ""
     had_secret: bool = False
+    files: tuple[File, ...] = ()
+    forwarded: str = ""
+    # Caught up so long after it was sent that an answer may no longer be wanted.
+    late: bool = False
+
+    @property
+    def stands_alone(self) -> bool:
+        """Said in a channel, outside any thread that was there before it."""
+        return not self.place.thread or (
+            self.place.platform == "slack" and self.id == self.place.message_id(self.place.thread)
+        )
 
     def but(self, **fields: Any) -> "Event":
         return self.model_copy(update=fields)

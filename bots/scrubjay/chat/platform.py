@@ -1,9 +1,10 @@
 """What a worker needs from a platform. Adapters report facts; `access` draws the conclusions."""
 
+import asyncio
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from scrubjay.chat.events import Place
+from scrubjay.chat.events import Event, File, Place
 from scrubjay.chat.posts import Post
 from scrubjay_queue.outbox import Sender
 
@@ -35,20 +36,28 @@ class Room:
 
 
 @dataclass(frozen=True)
-class Drafting:
-    """How a reply appears as it is written. Times are in seconds."""
+class Pace:
+    """How a reply appears as it is written, in seconds."""
 
-    after: float
-    every: float
-    # Edits a minute that drafts may use, across all workers; None for no limit.
-    allowance: int | None
+    first_draft: float
+    between_drafts: float
+    # How many edits and signs of work all workers together may use a minute; None for any number.
+    drafts: int | None = None
+    signs: int | None = None
+
+
+@dataclass(frozen=True)
+class PanelSize:
+    items: int
+    characters: int
 
 
 class Platform(Sender[Post], Protocol):
     """One bot on one platform. Its methods raise the outbox's errors."""
 
     command_prefix: str
-    drafting: Drafting
+    pace: Pace
+    panel: PanelSize
 
     def serves(self, workspace: str) -> bool: ...
 
@@ -66,3 +75,16 @@ class Platform(Sender[Post], Protocol):
 
     async def likely_managers(self, workspace: str) -> list[str]:
         """The named managers and the admins, as far as the platform can list them."""
+
+    async def partner(self, direct: Place) -> str:
+        """The user whose direct chat it is."""
+
+    async def earlier(self, event: Event, limit: int) -> list[Event]:
+        """What others said before it, in its thread or else its channel, oldest first."""
+
+    async def locate(self, event: Event, file: File) -> File:
+        """The file with its details, and a URL that works now."""
+
+    async def download(self, file: File, most: int) -> bytes: ...
+
+    async def show_working(self, event: Event, done: asyncio.Event) -> None: ...

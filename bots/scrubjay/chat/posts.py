@@ -1,5 +1,6 @@
 """What the bot says."""
 
+from itertools import count
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, TypeAdapter
@@ -17,6 +18,13 @@ class Button(BaseModel, frozen=True):
     asks: str = ""
 
 
+class Section(BaseModel, frozen=True):
+    text: str
+    buttons: tuple[Button, ...] = ()
+    # One of a list, as opposed to a heading.
+    item: bool = False
+
+
 class Post(BaseModel, frozen=True):
     place: Place
     # Control characters could otherwise drive a terminal, or reorder a card.
@@ -25,6 +33,7 @@ class Post(BaseModel, frozen=True):
     markdown: bool = False
     buttons: tuple[Button, ...] = ()
     link: str = ""
+    sections: tuple[Section, ...] = ()
     # In a group, the one user who may see it, and the platform's handle for that if there is one.
     only_for: str = ""
     reply_to: str = ""
@@ -34,6 +43,18 @@ class Post(BaseModel, frozen=True):
     partial: bool = False
     # The proposal that this is a card for.
     card: str = ""
+
+    def flattened(self) -> "Post":
+        """For where buttons can only stand at the end: numbers tie them to their items."""
+        lines, buttons, numbers = [self.text], list(self.buttons), count(1)
+        for section in self.sections:
+            number = next(numbers) if section.item else ""
+            lines.append(f"{number}) {section.text}" if number else section.text)
+            buttons += [
+                b.model_copy(update={"label": f"{b.label} {number}".strip()})
+                for b in section.buttons
+            ]
+        return self.but(text="\n".join(lines), buttons=tuple(buttons), sections=())
 
     def but(self, **fields: Any) -> "Post":
         return self.model_copy(update=fields)

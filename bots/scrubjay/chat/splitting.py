@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from scrubjay.chat.markdown import for_chat
 from scrubjay.chat.posts import Post
 
 _FENCE = re.compile(r"^[ \t]{0,8}(`{3,10}|~{3,10})([^`\n]*)$", re.MULTILINE)
@@ -11,10 +12,11 @@ _BREAKS = ("\n\n", "\n", ". ", " ")
 
 def split_post(post: Post, limit: int, size: Callable[[str], int] = len) -> list[Post]:
     """`size` measures a text as it will be sent, escapes included."""
-    *firsts, last = split_text(post.text, limit, size, fences=post.markdown)
+    text = for_chat(post.text) if post.markdown else post.text
+    *firsts, last = split_text(text, limit, size, fences=post.markdown)
     if post.replaces:  # a card that was split has its buttons on the last part
         return [post.but(text=last)]
-    bare = post.but(buttons=(), link="", card="")
+    bare = post.but(buttons=(), link="", card="", sections=())
     return [*(bare.but(text=text) for text in firsts), post.but(text=last)]
 
 

@@ -4,6 +4,11 @@ import re
 
 from scrubjay.chat.events import LOCAL, Event, Kind
 
+# Those worth suggesting as someone types.
+COMMAND_WORDS = (
+    *("remember", "teach", "forget", "memory", "panel", "why", "about", "share", "undo", "flush"),
+    *("dream", "review", "learning on", "learning off", "link", "timezone", "stop", "new", "help"),
+)
 _WORD = r"([A-Za-z]+)(?:\s+(.*))?"
 _BARE = re.compile(_WORD, re.DOTALL)
 _IN_CHAT = re.compile(rf"(?:!|/jay\s+){_WORD}", re.DOTALL)

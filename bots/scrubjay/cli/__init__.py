@@ -3,11 +3,12 @@
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
-from scrubjay.cli import history, memory, turns
+from scrubjay.cli import evaluation, history, memory, setup, turns
 from scrubjay.cli.running import reporting, with_store
 
 app = typer.Typer(
@@ -17,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(setup.app)
+app.add_typer(evaluation.app)
 app.add_typer(memory.app, name="memory")
 app.add_typer(history.app, name="history")
 app.add_typer(turns.app, name="turns")
@@ -58,11 +61,12 @@ def chat(
 def run() -> None:
     """Run everything: the adapters that have credentials, and the workers."""
     from scrubjay import services, supervisor
+    from scrubjay.background import in_background
     from scrubjay.store.connection import Store
 
     async def supervise(store: Store) -> None:
         next(services.accounts(store.settings))
-        async with services.mirroring(store):
+        async with in_background(store.mirror.run()):
             await supervisor.supervise(["gateway", *["worker"] * store.settings.workers])
 
     with_store(supervise, service=True)
@@ -87,6 +91,9 @@ def worker(supervised: Supervised = False) -> None:
 
 
 def main() -> None:
+    # Search multiplies one vector at a time, which threads only slow down.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(prog_name="scrubjay")
     except SystemExit as done:

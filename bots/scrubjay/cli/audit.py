@@ -26,6 +26,10 @@ async def export(store: Store, as_json: bool) -> None:
     csv.writer(sys.stdout).writerows([_COLUMNS, *inert])
 
 
+async def verdicts(store: Store) -> None:
+    print(json.dumps(await store.memory.verdicts.recent()))
+
+
 def _row(proposal: Proposal) -> list[str]:
     change, decision = proposal.change, proposal.decision
     decided = (

@@ -149,11 +149,16 @@ def erase(
 
 
 @app.command()
-def audit(as_json: Json = False) -> None:
+def audit(
+    verdicts: Annotated[
+        bool, typer.Option("--verdicts", help="The trust filter's, as JSON.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Print who proposed and approved what, and when, as CSV."""
     from scrubjay.cli import audit
 
-    with_store(lambda store: audit.export(store, as_json))
+    with_store(lambda store: audit.verdicts(store) if verdicts else audit.export(store, as_json))
 
 
 def _in_step(scope: str, work: Callable[["Store"], Awaitable[None]], *others: str) -> None:

@@ -81,6 +81,8 @@ def _read(file: Path) -> str:
         data = stream.read(_LARGEST_FILE + 1)
     if len(data) > _LARGEST_FILE:
         raise Refused("it is over the limit of 256 MB. Split it.")
+    if not data.strip():
+        raise Refused("it is empty.")
     return data.decode("utf-8-sig")
 
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from scrubjay.call import Call
 from scrubjay.chat.posts import Post
-from scrubjay.commands import browsing, channels, help, notes, personal, review
+from scrubjay.commands import browsing, channels, help, identity, notes, panel, personal, review
 from scrubjay.upkeep import jobs
 from scrubjay_memory.errors import Refused
 
@@ -16,6 +16,11 @@ COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
     "undo": notes.undo,
     "share": notes.share,
     "memory": browsing.memory,
+    "panel": panel.panel,
+    "change": personal.change,
+    "link": identity.link,
+    "unlink": identity.unlink,
+    "timezone": identity.timezone,
     "why": personal.why,
     "about": personal.about,
     "pin": personal.pin,

@@ -9,7 +9,7 @@ from scrubjay.chat.posts import Button, Post
 from scrubjay_memory import budget
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
-from scrubjay_memory.note import Note
+from scrubjay_memory.note import How, Note
 from scrubjay_memory.scopes import Kind, bot_scope, kind_of
 from scrubjay_memory.switches import Switch
 
@@ -50,7 +50,7 @@ async def memory(call: Call, words: str) -> list[Post]:
 async def _switch(call: Call, on: bool) -> Post:
     if on and not call.scene.settings.memory:
         raise Refused("The operator has turned memory off for everyone.")
-    scope = bot_scope(call.event.place.bot, call.person.key)
+    scope = bot_scope(call.event.place.bot, call.person.accounts[0])
     await call.memory.switches.turn(Switch.MEMORY_OFF, scope, not on)
     off = "Memory is off: I will not load, search or learn notes for you. Your notes are kept."
     return call.privately("Memory is on." if on else off)
@@ -68,17 +68,26 @@ async def _list(call: Call, page: int) -> tuple[str, bool]:
     sections, more = [], False
     start = (page - 1) * PAGE
     for loaded in await call.memory.notes.loaded(*call.private_scopes):
-        total = await call.memory.notes.count(loaded.scope)
-        notes = list(loaded.notes[::-1])
-        if start + PAGE > len(notes) < total:
-            notes += (await call.memory.notes.archived(loaded.scope))[::-1]
+        shown, total = await call.memory.notes.newest([loaded.scope], start, PAGE)
         more |= total > start + PAGE
-        if shown := notes[start : start + PAGE]:
+        if shown:
             archive = f"; {n} in the archive" if (n := total - len(loaded.notes)) else ""
             title = f"{TITLES[kind_of(loaded.scope)]} ({budget.gauge(loaded.notes)}{archive})"
             sections.append(f"{title}\n{listing(shown)}")
     empty = f"No notes yet. Try {call.command('remember TEXT')} or {call.command('teach TEXT')}."
     return "\n\n".join(sections) or (empty if page == 1 else "There are no more notes."), more
+
+
+def provenance(call: Call, note: Note) -> str:
+    origin = note.origin
+    if note.made_by:
+        return f"A summary of {len(note.covers)} archived notes, by {note.made_by}."
+    where = "in a channel" if origin.seen_in else "in private"
+    where = "in this channel" if origin.seen_in == call.audience.channel else where
+    who = f" {'from' if origin.how == How.NOTICED else 'by'} {origin.name}" if origin.name else ""
+    platform = origin.author.partition(":")[0].capitalize()
+    through = f" {where} on {platform}, through {origin.bot}," if origin.bot else ""
+    return f"{origin.how.capitalize()}{who}{through} at {origin.at:%Y-%m-%d %H:%M} UTC."
 
 
 def _line(item: Note | Message) -> str:

@@ -92,7 +92,9 @@ async def forget(call: Call, words: str) -> list[Post]:
         )
         return (await writes.amend(call, change)).posts
     if not notes:
-        hits = await call.memory.search.find(words, call.private_scopes, limit=5, notes_only=True)
+        hits = await call.memory.search.find(
+            words, call.private_scopes, limit=5, notes_only=True, patience=5
+        )
         notes = [hit.item for hit in hits if isinstance(hit.item, Note)]
     if not notes:
         return [call.privately("No note matches that, so nothing was forgotten.")]
@@ -116,7 +118,7 @@ async def _named(call: Call, words: str) -> list[Note]:
         if note := await memory.notes.saying(scope, words):
             return [note]
     wanted = term_set(words)
-    hits = await memory.search.find(words, scopes, notes_only=True) if wanted else []
+    hits = await memory.search.find(words, scopes, notes_only=True, patience=5) if wanted else []
     found = [hit.item for hit in hits if isinstance(hit.item, Note)]
     return [note for note in found if wanted <= term_set(note.text)]
 

@@ -1,16 +1,17 @@
-"""Commands about a person's own memory: `about`, `pin`, `unpin`, `why` and `forget me`."""
+"""A person's own memory: `about`, `change`, `pin`, `unpin`, `why` and `forget me`."""
 
 import json
+from typing import Any
 
 from scrubjay import writes
 from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post, quoted
-from scrubjay.commands.browsing import PAGE, listing
+from scrubjay.commands.browsing import PAGE, listing, provenance
 from scrubjay.erasure import erase_person
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.errors import Refused
-from scrubjay_memory.note import How, Note
+from scrubjay_memory.note import How, Note, clean
 from scrubjay_memory.scopes import Kind, kind_of
 
 # So that only an answer to the question can erase.
@@ -18,19 +19,18 @@ _CONFIRM_WITHIN = 600
 
 
 async def about(call: Call, words: str) -> list[Post]:
-    scope = call.own_scopes[0]
     word, _, rest = words.partition(" ")
     removes = word.lower() == "remove"
     replaced: list[Post] = []
-    if note := await call.memory.notes.find([scope], (rest if removes else words).lower()):
+    if note := await call.memory.notes.find(call.own_scopes, (rest if removes else words).lower()):
         await _edit(call, note, about_me=not removes)
     elif removes:
         raise Refused(f"You have no note with that id. {call.command('about')} lists them.")
     elif words:
         done = await writes.write(call, writes.by_person(call, Kind.USER, words), about_me=True)
         replaced = done.posts[-1:] if done.change.removed else []
-    (loaded,) = await call.memory.notes.loaded(scope)
-    notes = [note for note in loaded.notes if note.about_me]
+    loaded = await call.memory.notes.loaded(*call.own_scopes)
+    notes = [note for scope in loaded for note in scope.notes if note.about_me]
     add, remove = call.command("about TEXT"), call.command("about remove ID")
     heading = "About me, which every bot may use when you talk to it in a group:"
     return [
@@ -39,6 +39,27 @@ async def about(call: Call, words: str) -> list[Post]:
             f"{heading}\n{listing(notes) or 'Nothing yet.'}\nChange it with {add} or {remove}."
         ),
     ]
+
+
+async def change(call: Call, words: str) -> list[Post]:
+    id, text = [*words.split(maxsplit=1), "", ""][:2]
+    note = await call.memory.notes.find(call.private_scopes, id.lower())
+    if note is None or not text:
+        raise Refused(f"Give a note's id and its new text: {call.command('change ID TEXT')}")
+    text = clean(text, keep_lines=bool(note.topic))
+    if (same := await call.memory.notes.saying(note.scope, text)) and same.id != note.id:
+        return [call.privately("Another note already says that, so nothing was changed.")]
+    # The new words were not said wherever the old ones were.
+    fresh = {"how": How.TOLD, "at": now(), "seen_in": "", "link": ""}
+    origin = note.origin.model_copy(
+        update=fresh | {"author": call.person.key, "name": call.person.name}
+    )
+    done = await _edit(call, note, text=text, origin=origin, covers=())
+    return (
+        done.posts
+        if note.scope not in call.own_scopes
+        else [call.privately(p.text, *p.buttons) for p in done.posts]
+    )
 
 
 async def pin(call: Call, id: str, pinned: bool = True) -> list[Post]:
@@ -64,9 +85,7 @@ async def why(call: Call, words: str) -> list[Post]:
             else await memory.search.find(words, scopes, limit=3, notes_only=True, patience=2)
         )
         notes = [named] if named else [hit.item for hit in hits if isinstance(hit.item, Note)]
-        return [_provenance(call, note) for note in notes] or [
-            call.privately("No note matches that.")
-        ]
+        return [_explain(call, note) for note in notes] or [call.privately("No note matches that.")]
     store = call.scene.app.store
     refs = json.loads(
         await store.redis.get(store.key("given", call.event.place.conversation)) or "[]"
@@ -76,7 +95,8 @@ async def why(call: Call, words: str) -> list[Post]:
     if not notes:
         return [call.privately("My last reply here was given no notes that you can see.")]
     lines = [
-        f"{listing([note])}\n   {_source(call, note)} {note.origin.link}".rstrip() for note in notes
+        f"{listing([note])}\n   {provenance(call, note)} {note.origin.link}".rstrip()
+        for note in notes
     ]
     rest = [f"And {len(wanted) - PAGE} more, which load into every turn."] * (len(wanted) > PAGE)
     return [call.privately("\n".join(["My last reply here was given these notes:", *lines, *rest]))]
@@ -96,7 +116,7 @@ async def forget_me(call: Call, confirmed: bool) -> list[Post]:
     return [call.privately(await erase_person(store, call.person.key))]
 
 
-async def _edit(call: Call, note: Note, **fields: bool) -> writes.Done:
+async def _edit(call: Call, note: Note, **fields: Any) -> writes.Done:
     change = Change(
         id=call.id,
         scope=note.scope,
@@ -109,19 +129,8 @@ async def _edit(call: Call, note: Note, **fields: bool) -> writes.Done:
     return await writes.amend(call, change)
 
 
-def _provenance(call: Call, note: Note) -> Post:
+def _explain(call: Call, note: Note) -> Post:
     what = f"an event on {note.on}" if note.on else "a lasting fact"
-    text = f"{quoted(note.line)}\nA {kind_of(note.scope)} note ({note.id}), {what}. {_source(call, note)}"
+    details = f"A {kind_of(note.scope)} note ({note.id}), {what}. {provenance(call, note)}"
+    text = f"{quoted(note.line)}\n{details}"
     return call.privately(text).but(link=note.origin.link)
-
-
-def _source(call: Call, note: Note) -> str:
-    origin = note.origin
-    if note.made_by:
-        return f"A summary of {len(note.covers)} archived notes, by {note.made_by}."
-    where = "in a channel" if origin.seen_in else "in private"
-    where = "in this channel" if origin.seen_in == call.audience.channel else where
-    who = f" {'from' if origin.how == How.NOTICED else 'by'} {origin.name}" if origin.name else ""
-    platform = origin.author.partition(":")[0].capitalize()
-    through = f" {where} on {platform}, through {origin.bot}," if origin.bot else ""
-    return f"{origin.how.capitalize()}{who}{through} at {origin.at:%Y-%m-%d %H:%M} UTC."

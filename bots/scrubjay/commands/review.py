@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 from scrubjay import cards, writes
 from scrubjay.access import may_review
 from scrubjay.call import Call
-from scrubjay.chat.events import Place, now, route
+from scrubjay.chat.events import Place, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import paged
 from scrubjay.confirmations import confirmation, question
@@ -25,14 +25,15 @@ async def review(call: Call, words: str) -> list[Post]:
         return await decide(call, rest.strip())
     waiting = await waiting_for(call)
     start = (paged(words)[1] - 1) * _PAGE
-    shown = waiting[start : start + _PAGE]
+    named = [proposal for proposal in waiting if proposal.id == words.lower()]
+    shown = named or waiting[start : start + _PAGE]
     if not shown:
         return [call.privately("Nothing is waiting for review.")]
     posts = []
     for proposal in shown:
         card = cards.card(proposal, call.event.place)
         posts.append(call.privately(card.text, *card.buttons).but(link=card.link, card=card.card))
-    if len(waiting) > 1:
+    if len(waiting) > 1 and not named:
         all_shown = f"approve {' '.join(map(cards.reference, shown))}"
         buttons = [Button(label=f"Approve these {len(shown)}", command=all_shown)]
         if len(waiting) > start + _PAGE:
@@ -120,7 +121,9 @@ async def _decide(call: Call, reference: str, state: State, text: str = "") -> l
         if state == State.APPROVED:
             proposal = await review.approve(proposal, _decision(call), edited=text)
         elif proposal.state == State.REJECTED and text:
-            proposal = await review.explain(proposal, text[:500])
+            own = proposal.decision and proposal.decision.by == call.person.key
+            signed = text[:500] if own else f"{text[:500]} (says {call.person.name})"
+            proposal = await review.explain(proposal, signed)
         else:
             proposal = await review.close(proposal, state, _decision(call, text[:500]))
     except Changed as changed:
@@ -137,10 +140,7 @@ async def _announce(call: Call, proposal: Proposal) -> list[Post]:
     if call.event.clicked not in [post.replaces for post in posts]:
         posts.append(call.privately(outcome.text, *outcome.buttons))
     source, proposer = Place.model_validate_json(proposal.place), proposal.change.actor
-    if (
-        proposer not in ("", call.person.key)
-        and route(source.platform, source.bot) in app.platforms
-    ):
+    if proposer not in ("", call.person.key) and app.reaches(source):
         direct = await app.platform(source).direct(proposer.rpartition(":")[2])
         posts += (
             []

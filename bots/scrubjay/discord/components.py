@@ -23,6 +23,7 @@ def content(post: Post) -> str:
 
 
 def split(post: Post) -> list[Post]:
+    post = post.flattened()
     limit = _CONTENT - (len(post.link) + 1 if post.link else 0)
     return split_post(post, limit, len if post.markdown else lambda text: len(escape(text)))
 

@@ -77,6 +77,11 @@ class Directory:
             return None
         return Place(platform="discord", bot=self._bot, channel=channel, direct=True)
 
+    async def partner(self, direct: Place) -> str:
+        with discord_errors():
+            channel = await self._client.fetch_channel(int(direct.channel))
+        return str(channel.recipients[0].id) if isinstance(channel, discord.DMChannel) else ""
+
     async def likely_managers(self, workspace: str) -> list[str]:
         """A role's members cannot be listed without a privileged intent."""
         guild = await self._guilds.get(workspace) if self.serves(workspace) else None

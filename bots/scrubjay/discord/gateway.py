@@ -2,15 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from datetime import datetime
 from typing import Any
 
 import discord
 from discord import app_commands
 
+from scrubjay.background import in_background
+from scrubjay.chat.catching_up import CatchUp
+from scrubjay.chat.events import Event, Place, route
 from scrubjay.chat.intake import Intake
-from scrubjay.discord import components, inbound
+from scrubjay.chat.syntax import COMMAND_WORDS
+from scrubjay.discord import components, inbound, reading
 from scrubjay.discord.client import discord_errors, logged_in
 from scrubjay.errors import Problem
 from scrubjay.settings import Settings
@@ -26,8 +31,10 @@ class Listener:
         self, client: discord.Client, settings: Settings, bot: str, intake: Intake
     ) -> None:
         self._client, self._settings, self._bot, self._intake = client, settings, bot, intake
-        client.event(self.on_message)
-        client.event(self.on_interaction)
+        self.catch_up = CatchUp(intake, route("discord", bot), self._said_since, self._is_open)
+        for name in dir(self):
+            if name.startswith("on_"):
+                client.event(getattr(self, name))
         self.tree = app_commands.CommandTree(client)
 
         @self.tree.command(description="Ask Scrubjay to remember, teach, forget, review and more")
@@ -36,12 +43,35 @@ class Listener:
             await interaction.response.defer(ephemeral=True, thinking=True)
             await intake.accept(inbound.from_interaction(bot, interaction, text))
 
+        @jay.autocomplete("text")
+        async def complete(_: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
+            # Picking a choice replaces what was typed, so none is offered past the first word.
+            words = [word for word in COMMAND_WORDS if word.startswith(typed.lower())]
+            return [app_commands.Choice(name=word, value=word) for word in words[:25]]
+
+        @self.tree.context_menu(name="Teach Scrubjay")
+        async def teach(interaction: discord.Interaction, message: discord.Message) -> None:
+            await interaction.response.defer(ephemeral=True, thinking=True)
+            await intake.accept(inbound.from_menu(bot, interaction, message))
+
+    async def on_ready(self) -> None:
+        """A new session, to which Discord replays nothing."""
+        self.catch_up.reconnected()
+
     async def on_message(self, message: discord.Message) -> None:
-        assert self._client.user
-        if message.guild and str(message.guild.id) not in self._settings.discord.guilds:
-            return
-        if event := inbound.from_message(self._bot, self._client.user.id, message):
-            await self._intake.accept(event)
+        await self._pass_on(inbound.from_message, message)
+
+    async def on_raw_message_edit(self, change: discord.RawMessageUpdateEvent) -> None:
+        await self._pass_on(inbound.from_edit, change.message)
+
+    async def on_raw_message_delete(self, gone: discord.RawMessageDeleteEvent) -> None:
+        if place := await self._place(gone.guild_id, gone.channel_id):
+            await self._intake.accept(inbound.from_deletion(place, gone.message_id))
+
+    async def on_raw_bulk_message_delete(self, gone: discord.RawBulkMessageDeleteEvent) -> None:
+        if place := await self._place(gone.guild_id, gone.channel_id):
+            for id in gone.message_ids:
+                await self._intake.accept(inbound.from_deletion(place, id))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         data: Any = interaction.data or {}
@@ -49,7 +79,9 @@ class Listener:
         if not is_ours:
             return
         if label:
-            initial = await self._intake.prefill(command)
+            initial = await self._intake.prefill(
+                inbound.from_interaction(self._bot, interaction, command)
+            )
             await interaction.response.send_modal(components.form(label, initial, command))
             return
         if interaction.type == discord.InteractionType.modal_submit:
@@ -57,6 +89,38 @@ class Listener:
         # First, because a worker's private answer is refused until the interaction is deferred.
         await interaction.response.defer()
         await self._intake.accept(inbound.from_interaction(self._bot, interaction, command))
+
+    async def _pass_on(
+        self,
+        translate: Callable[[Place, int, discord.Message], Event | None],
+        message: discord.Message,
+    ) -> None:
+        assert self._client.user
+        guild = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
+        place = await self._place(guild, message.channel.id)
+        if place and (event := translate(place, self._client.user.id, message)):
+            await self._intake.accept(event)
+
+    async def _place(self, guild: int | None, channel_id: int) -> Place | None:
+        if guild is None:
+            return inbound.place_of(self._bot, None, discord.Object(channel_id))
+        if str(guild) not in self._settings.discord.guilds:
+            return None
+        # An archived thread is not in the cache, and must not pass for a channel.
+        channel = self._client.get_channel(channel_id) or await self._client.fetch_channel(
+            channel_id
+        )
+        return inbound.place_of(self._bot, guild, channel)
+
+    async def _said_since(self, since: datetime) -> AsyncIterator[Event]:
+        directs = await self._intake.direct_chats(route("discord", self._bot))
+        async for event in reading.said_since(
+            self._client, self._settings, self._bot, directs, since
+        ):
+            yield event
+
+    def _is_open(self) -> bool:
+        return bool(self._client.ws and self._client.ws.open)
 
 
 @asynccontextmanager
@@ -80,7 +144,8 @@ async def listen(settings: Settings, bot: str, intake: Intake) -> AsyncIterator[
         except (RateLimited, Undeliverable, Unreachable) as error:
             log.warning("/jay could not be registered: %s", error)
         try:
-            yield
+            async with in_background(listener.catch_up.run()):
+                yield
         finally:
             connection.cancel()
             await client.close()  # discord.py can swallow a cancellation, and would reconnect

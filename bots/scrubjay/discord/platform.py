@@ -1,5 +1,6 @@
 """Discord as a worker sees it: its directory, and sending each post once, over REST alone."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -7,12 +8,13 @@ from datetime import UTC, datetime
 
 import discord
 from aiohttp import TraceRequestEndParams
+from discord.http import Route
 
-from scrubjay.chat.events import Place
+from scrubjay.chat.events import Event, File, Place
 from scrubjay.chat.http import lease_guard
-from scrubjay.chat.platform import Drafting
+from scrubjay.chat.platform import Pace, PanelSize
 from scrubjay.chat.posts import Post
-from scrubjay.discord import components
+from scrubjay.discord import components, reading
 from scrubjay.discord.client import discord_errors, logged_in
 from scrubjay.discord.directory import Directory
 from scrubjay.settings import Settings
@@ -26,7 +28,9 @@ _NO_DIRECT = "That answer is private, and I cannot message you directly. Use /ja
 class DiscordPlatform(Directory):
     command_prefix = "!"
     # A channel takes five edits in five seconds, and a bot 50 requests a second in all.
-    drafting = Drafting(after=1.5, every=1.5, allowance=900)
+    pace = Pace(first_draft=1.5, between_drafts=1.5, drafts=900, signs=300)
+    # A message holds 2,000 characters and 25 buttons.
+    panel = PanelSize(items=5, characters=280)
     split = staticmethod(components.split)
 
     def bucket(self, message: Post) -> str:
@@ -40,7 +44,7 @@ class DiscordPlatform(Directory):
                 return await self._follow_up(message)
         with suppress(Undeliverable):
             if direct := await self.direct(message.only_for):
-                return await self._send(direct, message, delivery)
+                return await self._send(direct, message.but(replaces=""), delivery)
         return await self._send(message.place, Post(place=message.place, text=_NO_DIRECT), delivery)
 
     async def find(self, message: Post, delivery: str, since: float) -> str | None:
@@ -56,8 +60,24 @@ class DiscordPlatform(Directory):
                     return str(found.id)
         return None
 
+    async def earlier(self, event: Event, limit: int) -> list[Event]:
+        return await reading.earlier(self._client, event, limit)
+
+    async def locate(self, event: Event, file: File) -> File:
+        return await reading.locate(self._client, event, file)
+
+    async def download(self, file: File, most: int) -> bytes:
+        return await reading.download(file, most)
+
+    async def show_working(self, event: Event, done: asyncio.Event) -> None:
+        while not done.is_set():
+            with discord_errors():
+                await self._channel(event.place).typing()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), 8)  # the sign lasts ten seconds
+
     def _channel(self, place: Place) -> discord.PartialMessageable:
-        return self._client.get_partial_messageable(int(place.thread or place.channel))
+        return reading.channel_of(self._client, place)
 
     async def _send(self, place: Place, post: Post, delivery: str) -> str:
         channel, text, view = self._channel(place), components.content(post), components.view(post)
@@ -70,19 +90,23 @@ class DiscordPlatform(Directory):
 
     async def _follow_up(self, post: Post) -> str:
         assert self._client.application_id
-        hook = discord.Webhook.partial(
-            self._client.application_id, post.reply_to, client=self._client
+        # discord.py offers these only on an Interaction, which a worker never has.
+        method, path = ("PATCH", "/messages/@original") if post.replaces else ("POST", "")
+        route = Route(
+            method,
+            "/webhooks/{webhook_id}/{webhook_token}" + path,
+            webhook_id=self._client.application_id,
+            webhook_token=post.reply_to,
         )
-        hook.type = discord.WebhookType.application
+        body = {
+            "content": components.content(post),
+            "components": components.view(post).to_components(),
+            "flags": discord.MessageFlags(ephemeral=not post.replaces, suppress_embeds=True).value,
+            "allowed_mentions": discord.AllowedMentions.none().to_dict(),
+        }
         try:
             with discord_errors():
-                await hook.send(
-                    components.content(post),
-                    view=components.view(post),
-                    ephemeral=True,
-                    suppress_embeds=True,
-                    allowed_mentions=discord.AllowedMentions.none(),
-                )
+                await self._client.http.request(route, json=body)
         except Unreachable as error:
             if "401" in str(error):  # here it means that the token has run out
                 raise Undeliverable(str(error)) from None

@@ -1,5 +1,6 @@
 """One bot's Web API client, with Slack's errors put in Scrubjay's terms."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -67,11 +68,22 @@ class Api:
             direct=channel.startswith("D"),
         )
 
-    async def pages(self, method: Any, key: str, **arguments: Any) -> AsyncIterator[Any]:
+    def home(self, user: str) -> Place:
+        return self.place(user).but(direct=True, home=True)
+
+    async def pages(
+        self, method: Any, key: str, *, patient: bool = False, **arguments: Any
+    ) -> AsyncIterator[Any]:
         cursor = None
         while True:
-            with slack_errors():
-                page = await method(cursor=cursor, limit=200, **arguments)
+            try:
+                with slack_errors():
+                    page = await method(cursor=cursor, limit=200, **arguments)
+            except RateLimited as limit:
+                if not patient:
+                    raise
+                await asyncio.sleep(limit.seconds)
+                continue
             for item in page[key]:
                 yield item
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from scrubjay.chat.posts import Button, Post
-from scrubjay.chat.splitting import split_post
+from scrubjay.chat.splitting import split_post, split_text
 
 Block = dict[str, Any]
 _MARKDOWN, _SECTION, _NOTIFICATION, _INPUT = 12_000, 3000, 3000, 3000
@@ -27,7 +27,11 @@ def disarm(markdown: str) -> str:
 def split(post: Post) -> list[Post]:
     if post.markdown:
         return split_post(post, _MARKDOWN, lambda text: len(disarm(text)))
-    return split_post(post, _SECTION, lambda text: len(escape(text)))
+    return split_post(post, _SECTION, _escaped)
+
+
+def _escaped(text: str) -> int:
+    return len(escape(text))
 
 
 def plain(text: str) -> Block:
@@ -63,6 +67,11 @@ def message(post: Post, *, as_markdown: bool = True) -> dict[str, Any]:
         blocks.append({"type": "context", "elements": [link]})
     if post.buttons:
         blocks.append(actions(post.buttons))
+    for part in post.sections:
+        blocks += [
+            section(text) for text in split_text(part.text, _SECTION, _escaped, fences=False)
+        ]
+        blocks += [actions(part.buttons)] if part.buttons else []
     notification = re.sub(r"&\w*$", "", disarm(escape(post.text))[:_NOTIFICATION])
     return {"text": notification, "blocks": blocks}
 

@@ -65,6 +65,12 @@ class Directory:
         except Undeliverable:
             return None
 
+    async def partner(self, direct: Place) -> str:
+        with slack_errors():
+            return str(
+                (await self._client.conversations_info(channel=direct.channel))["channel"]["user"]
+            )
+
     async def likely_managers(self, workspace: str) -> list[str]:
         if self._any_named:
             groups = [await self._group_members.get(group) for group in self._groups]

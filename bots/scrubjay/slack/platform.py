@@ -1,13 +1,15 @@
 """Slack as a worker sees it: its directory, and sending each post once."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from scrubjay.chat.platform import Drafting
+from scrubjay.chat.events import Event, File
+from scrubjay.chat.platform import Pace, PanelSize
 from scrubjay.chat.posts import Post
 from scrubjay.settings import Settings
-from scrubjay.slack import blocks
+from scrubjay.slack import blocks, reading
 from scrubjay.slack.api import SlackRefused, open_api, slack_errors
 from scrubjay.slack.directory import Directory
 from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
@@ -18,8 +20,11 @@ _SKEW = 120
 
 class SlackPlatform(Directory):
     command_prefix = "!"
-    # chat.update allows 50 calls a minute, and each draft needs one more for its final text.
-    drafting = Drafting(after=1.5, every=2.0, allowance=25)
+    # A minute allows 50 edits, of which each draft needs one for its final text, and 20
+    # reactions to be removed.
+    pace = Pace(first_draft=1.5, between_drafts=2.0, drafts=25, signs=20)
+    # A message holds 50 blocks, and an item takes two.
+    panel = PanelSize(items=15, characters=600)
     split = staticmethod(blocks.split)
 
     def bucket(self, message: Post) -> str:
@@ -38,7 +43,7 @@ class SlackPlatform(Directory):
 
     async def find(self, message: Post, delivery: str, since: float) -> str | None:
         # An edit is safe to repeat, and Slack keeps no record of a private message.
-        if message.replaces or message.only_for:
+        if message.replaces or message.only_for or message.place.home:
             return None
         place, client = message.place, self._client
         query: dict[str, Any] = {"ts": place.thread} if place.thread else {}
@@ -54,8 +59,35 @@ class SlackPlatform(Directory):
                 return str(found["ts"])
         return None
 
+    async def earlier(self, event: Event, limit: int) -> list[Event]:
+        return await reading.earlier(self._api, event, limit)
+
+    async def locate(self, event: Event, file: File) -> File:
+        return await reading.locate(self._api, file)
+
+    async def download(self, file: File, most: int) -> bytes:
+        return await reading.download(self._api, file, most)
+
+    async def show_working(self, event: Event, done: asyncio.Event) -> None:
+        """A reaction works everywhere; a status needs a thread, and an app declared as an agent."""
+        eyes: dict[str, Any] = {
+            "channel": event.place.channel,
+            "timestamp": event.id.rpartition(":")[2],
+            "name": "eyes",
+        }
+        with suppress(SlackRefused), slack_errors():  # a try that crashed may have left it there
+            await self._client.reactions_add(**eyes)
+        await done.wait()
+        with slack_errors():
+            await self._client.reactions_remove(**eyes)
+
     async def _send(self, post: Post, delivery: str, content: dict[str, Any]) -> str:
         channel, thread = post.place.channel, post.place.thread or None
+        if post.place.home:
+            with slack_errors():
+                view = {"type": "home", "blocks": content["blocks"]}
+                await self._client.views_publish(user_id=channel, view=view)
+            return "home"
         if post.only_for:
             return await self._send_privately(post, content)
         with slack_errors():

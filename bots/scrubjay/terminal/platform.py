@@ -1,5 +1,6 @@
 """The terminal as a platform. Posts wait in a mailbox until their person's chat shows them."""
 
+import asyncio
 import getpass
 import re
 from collections.abc import AsyncIterator
@@ -7,10 +8,11 @@ from typing import Any
 
 import tzlocal
 
-from scrubjay.chat.events import LOCAL, Place
-from scrubjay.chat.platform import Drafting, Membership, Profile, Room
+from scrubjay.chat.events import LOCAL, Event, File, Place
+from scrubjay.chat.platform import Membership, Pace, PanelSize, Profile, Room
 from scrubjay.chat.posts import Post
 from scrubjay.store.connection import Store
+from scrubjay_queue.outbox import Undeliverable
 
 _DAY = 24 * 3600
 
@@ -28,7 +30,8 @@ def place_of(user: str, bot: str) -> Place:
 
 class TerminalPlatform:
     command_prefix = "/"
-    drafting = Drafting(after=0.05, every=0.08, allowance=None)
+    pace = Pace(first_draft=0.05, between_drafts=0.08)
+    panel = PanelSize(items=10, characters=600)
 
     def __init__(self, store: Store, bot: str) -> None:
         self._store, self._bot = store, bot
@@ -37,7 +40,7 @@ class TerminalPlatform:
         return True
 
     def split(self, post: Post) -> list[Post]:
-        return [post]
+        return [post.flattened()]
 
     async def profile(self, user: str, *, fresh: bool = False) -> Profile:
         zone = tzlocal.get_localzone_name()
@@ -55,6 +58,21 @@ class TerminalPlatform:
     async def likely_managers(self, workspace: str) -> list[str]:
         named = [name for name in self._store.settings.managers if name.islower()]
         return named or [operator_name()]
+
+    async def partner(self, direct: Place) -> str:
+        return direct.channel
+
+    async def earlier(self, event: Event, limit: int) -> list[Event]:
+        return []
+
+    async def locate(self, event: Event, file: File) -> File:
+        return file
+
+    async def download(self, file: File, most: int) -> bytes:
+        raise Undeliverable("the terminal takes no attachments")
+
+    async def show_working(self, event: Event, done: asyncio.Event) -> None:
+        """The draft is sign enough."""
 
     def bucket(self, message: Post) -> str:
         return LOCAL

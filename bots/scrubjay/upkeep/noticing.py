@@ -115,6 +115,7 @@ async def _keep(call: Call, noticed: Noticed, ids: list[str]) -> Told:
         quote=noticed.quote,
         said=said,
         new=frozenset(ids),
+        names=" ".join(message.speaker for message in said),
         outside_data=any(message.outside and not message.trusted for message in said),
     )
     try:

@@ -22,6 +22,8 @@ from scrubjay_memory.history import Message
 from scrubjay_memory.note import LONGEST_TOPIC, How, Note, Origin, clean, new_id, printable
 
 Row = TypeVar("Row", bound=BaseModel)
+# Fences and comments, which come along when JSON is pasted from a chat.
+_AROUND_JSON = re.compile(r"^(?:```|//|#).*", re.MULTILINE)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?|\d\d?[-/.]\d\d?[-/.]\d{4}"
@@ -32,6 +34,7 @@ _LEADING = re.compile(
     re.IGNORECASE,
 )
 _TRAILING = re.compile(rf" [\[(](?:saved |added )?({_DAY})[\])]\.?$", re.IGNORECASE)
+_NOISE = re.compile(r"^Value error, |(?<= at )line 1 (?=column)")
 _HEADING_DAY = re.compile(rf"\s*({_DAY})\s*", re.IGNORECASE)
 
 
@@ -75,7 +78,8 @@ def read_notes(text: str, scope: str, now: datetime) -> list[Note]:
     """All of the file, or a refusal that names the line."""
     if "\0" in text:
         raise Refused("it is not UTF-8 text. Save it as UTF-8.")
-    is_json = re.match(r"\s*(?:\[\s*)?\{|\s*\[\s*\]\s*$", text)
+    text = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
+    is_json = re.match(r"\s*(?:\[\s*)?\{\s*\"|\s*\[\s*\]\s*$", _AROUND_JSON.sub("", text))
     rows = list(_json_rows(text, _NoteRow) if is_json else _markdown_rows(text))
     notes = []
     for position, (line, row) in enumerate(rows):
@@ -134,6 +138,7 @@ def _markdown_rows(text: str) -> Iterator[tuple[int, _NoteRow]]:
 
 
 def _json_rows(text: str, shape: type[Row]) -> Iterator[tuple[int, Row]]:
+    text = _AROUND_JSON.sub("", text)
     if text.lstrip().startswith("["):
         try:
             yield from enumerate(TypeAdapter(list[shape]).validate_json(text), 1)  # type: ignore[valid-type]
@@ -153,5 +158,5 @@ def _at_line(line: int | None, error: Exception) -> Refused:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         where = " ".join(f"item {p + 1}," if isinstance(p, int) else p for p in first["loc"])
-        cause = f"{where}{where and ': '}{first['msg'].removeprefix('Value error, ')}."
+        cause = f"{where}{where and ': '}{_NOISE.sub('', first['msg'])}."
     return Refused(f"line {line}: {cause}" if line else cause)

@@ -1,0 +1,32 @@
+"""What people have told Scrubjay about their accounts: which are one person's, and their zone."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from scrubjay_memory.database import Database
+
+
+class Identity(BaseModel, frozen=True):
+    # The first one's scopes take the new notes; all are read.
+    accounts: tuple[str, ...]
+    zone: str | None = None
+
+
+class People:
+    def __init__(self, database: Database) -> None:
+        self._redis, self._key = database.redis, database.key("people")
+
+    async def identity(self, account: str) -> Identity:
+        stored = await self._redis.hget(self._key, account)
+        return Identity.model_validate_json(stored) if stored else Identity(accounts=(account,))
+
+    async def save(self, *identities: Identity) -> None:
+        pipeline = self._redis.pipeline()
+        for identity in identities:
+            for account in identity.accounts:
+                pipeline.hset(self._key, account, identity.model_dump_json())
+        await pipeline.execute()
+
+    async def delete(self, accounts: Sequence[str]) -> None:
+        await self._redis.hdel(self._key, *accounts)
