@@ -15,7 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Uses the model that the environment names; docs/development.md shows a local one.
+# Uses the model that the environment names; docs/architecture.md shows a local one.
 test-live: .venv/installed-dev
 	$(BIN)/pytest -m live -s
 
