@@ -119,12 +119,13 @@ class RestApi:
         return {"id": thread, "user_id": user, "join_timestamp": joined, "flags": 0}
 
     def guilds(self, args, body):
-        key = self.discord.guild_id
         valid(1 <= int(args.get("limit", 200)) <= 200, "limit is 1 to 200")
-        if not int(args.get("after", 0)) < int(key) < int(args.get("before", 1 << 64)):
-            return []
-        guild = {"id": key, "name": self.discord.guild()["name"], "icon": None, "banner": None}
-        return [guild | {"owner": False, "permissions": str(EVERYONE), "features": []}]
+        plain = {"icon": None, "banner": None, "owner": False, "features": []}
+        return [
+            plain | {"id": key, "name": name, "permissions": str(EVERYONE)}
+            for key, name in self.discord.joined.items()
+            if int(args.get("after", 0)) < int(key) < int(args.get("before", 1 << 64))
+        ]
 
     def active_threads(self, args, body):
         threads, me = self.discord.active_threads(), {"user_id": self.discord.bot_id}

@@ -31,6 +31,8 @@ class Guild(Chat):
         self._dms, self._last_id = {}, 0
         self._gateway = Gateway(self)
         self.guild_id = self.snowflake()
+        # What the bot's list of servers shows. Only this guild is modelled beyond its name.
+        self.joined = {self.guild_id: "Stand-in"}
         self.team_scope = f"team:discord:{self.guild_id}"
         self._add_role(self.guild_id, "@everyone", EVERYONE)
         self._admins = self.add_role("admins", MANAGE_GUILD)

@@ -1,0 +1,1 @@
+"""Setting Scrubjay up, and checking that it is set up well."""
