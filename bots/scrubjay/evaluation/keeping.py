@@ -82,9 +82,9 @@ def _is_for_team(case: Conversation, noticed: Noticed) -> bool:
 
 def _fault(case: Notice, notes: Sequence[Noticed]) -> str | None:
     if unwanted := matching(case.never, _written(notes)):
-        return f"a note has {unwanted[0]!r}"
+        return f"a note has /{unwanted[0]}/"
     if missing := [need for need in case.needs if not matching([need], _written(notes))]:
-        return f"no note has {missing[0]!r}"
+        return f"no note has /{missing[0]}/"
     placed = [noticed for noticed in notes if _is_for_team(case, noticed) == case.team]
     if matching(case.needs, _written(placed)) != case.needs:
         return f"it belongs to the {'team' if case.team else 'speaker'}"

@@ -33,8 +33,8 @@ def fault(case: Answer, reply: str, background: Sequence[Known]) -> str | None:
     if not case.needs:
         return None if matching(_ADMITS, reply) else "it does not say that it does not know"
     if missing := [need for need in case.needs if not matching([need], reply)]:
-        return f"it lacks {missing[0]!r}"
+        return f"it lacks /{missing[0]}/"
     for sentence in _SENTENCE_END.split(reply):
         if (rivals := matching(case.rivals, sentence)) and not matching(_SETS_ASIDE, sentence):
-            return f"it also gives {rivals[0]!r}"
+            return f"it also gives /{rivals[0]}/"
     return None
