@@ -19,6 +19,8 @@ class Person:
     admitted: bool
     teams: tuple[str, ...]
     manages: tuple[str, ...]
+    # May have routines, helpers and the shell.
+    may_automate: bool
 
 
 def team_of(settings: Settings, team: str) -> str:
@@ -39,6 +41,11 @@ def person_at(settings: Settings, place: Place, user: str, profile: Profile) -> 
         admitted=profile.active and (bool(here) or user in settings.allow),
         teams=tuple(dict.fromkeys(team_of(settings, m.team) for m in memberships)),
         manages=tuple(dict.fromkeys(team_of(settings, m.team) for m in managed)),
+        # A Discord server may be open to anyone.
+        may_automate=any(
+            place.platform != "discord" or not m.groups.isdisjoint(settings.discord.tool_roles)
+            for m in here
+        ),
     )
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Any
 
 from scrubjay.chat.events import Place, route
 from scrubjay.chat.platform import Platform
@@ -20,7 +20,10 @@ class App:
     def __init__(self, store: Store, platforms: Mapping[str, Platform]) -> None:
         self.store, self.settings, self.memory = store, store.settings, store.memory
         self.platforms = platforms
-        self._models: dict[str, asyncio.Task[Model | None]] = {}
+        # For what tools keep open between turns, such as connections to MCP servers.
+        self.kept: dict[str, Any] = {}
+        self.closing = AsyncExitStack()
+        self._models: dict[tuple[str, str | None], asyncio.Task[Model | None]] = {}
 
     def platform(self, place: Place) -> Platform:
         return self.platforms[route(place.platform, place.bot)]
@@ -40,23 +43,26 @@ class App:
     def has_model(self, bot: str) -> bool:
         return choose_model(self.settings, bot) is not None
 
-    async def model(self, bot: str = DEFAULT_BOT) -> "Model | None":
+    async def model(self, bot: str = DEFAULT_BOT, instead: str | None = None) -> "Model | None":
         """Loaded on a thread, and only if there is one: the SDKs take over a second to import."""
-        if bot not in self._models:
-            self._models[bot] = asyncio.create_task(asyncio.to_thread(self._load_model, bot))
-        loading = self._models[bot]
+        if (bot, instead) not in self._models:
+            self._models[bot, instead] = asyncio.create_task(
+                asyncio.to_thread(self._load_model, bot, instead)
+            )
+        loading = self._models[bot, instead]
         return loading.result() if loading.done() else await asyncio.shield(loading)
 
     async def judge(self, bot: str = DEFAULT_BOT) -> Judge | None:
         return await self.model(bot)
 
     async def close(self) -> None:
+        await self.closing.aclose()
         for model in await asyncio.gather(*self._models.values(), return_exceptions=True):
             if model and not isinstance(model, BaseException):
                 await model.close()
 
-    def _load_model(self, bot: str) -> "Model | None":
-        choice = choose_model(self.settings, bot)
+    def _load_model(self, bot: str, instead: str | None) -> "Model | None":
+        choice = choose_model(self.settings, bot, instead)
         if choice is None:
             return None
         import scrubjay.agent.loop  # noqa: F401  (so that no turn has to)

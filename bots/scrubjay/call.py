@@ -51,13 +51,15 @@ class Call:
         event, person = self.event, self.person
         return Message(
             id=event.id,
-            speaker=person.name,
+            speaker="a helper" if event.kind == Kind.REPORT else person.name,
             text=event.text,
             at=event.at,
             thread=event.place.conversation,
             author=person.key,
             link=event.link,
-            outside=person.is_bot or not person.admitted,
+            repeats=event.repeats,
+            by_model=event.kind in (Kind.TASK, Kind.REPORT, Kind.ROUTINE),
+            outside=person.is_bot or not person.admitted or event.kind == Kind.REPORT,
             trusted=person.is_bot and person.user in self.scene.settings.trusted_bots,
             unlisted=person.key in self.audience.memory_off,
         )

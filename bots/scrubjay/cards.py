@@ -126,12 +126,10 @@ async def _suits(app: App, proposal: Proposal, place: Place) -> bool:
         or await app.memory.switches.is_on(Switch.TEAM_ALLOWED, place.channel_scope)
     ):
         return False
-    if not room.private:
-        # Discord cannot list a role's members, but any of them can read a public channel.
-        by_role = place.platform == "discord" and app.settings.managers
-        return bool(by_role or await _managers(app, proposal, place))
+    if not room.groups.isdisjoint(app.settings.managers):  # a role's members cannot be listed
+        return True
     managers = await _managers(app, proposal, place)
-    return any([await platform.can_read(place, user) for user in managers])
+    return any([not room.private or await platform.can_read(place, user) for user in managers])
 
 
 async def _managers(app: App, proposal: Proposal, place: Place) -> list[str]:

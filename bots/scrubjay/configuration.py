@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from scrubjay.errors import Problem
-from scrubjay.settings import DEFAULT_BOT, BotSettings, DiscordSettings, Settings, SlackSettings
+from scrubjay.settings import DEFAULT_BOT, Section, Settings
 
 _PREFIX = "SCRUBJAY_"
 CREDENTIALS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN")
@@ -26,7 +26,8 @@ def find_home() -> Path:
     return home
 
 
-def load_settings(**flags: Any) -> Settings:
+def load_settings(bot: str = DEFAULT_BOT, **flags: Any) -> Settings:
+    """A `model` flag also goes before the model that the settings give that bot."""
     home = find_home()
     values = _read_toml(home / "config.toml")
     if "home" in values:
@@ -41,9 +42,12 @@ def load_settings(**flags: Any) -> Settings:
         table[key[-1]] = os.environ[name]
     values |= {name: value for name, value in flags.items() if value is not None}
     try:
-        return Settings.model_validate(values | {"home": home})
+        settings = Settings.model_validate(values | {"home": home})
     except ValidationError as invalid:
         raise Problem(_explain(invalid.errors()[0], variables, home)) from None
+    if flags.get("model") and settings.bot(bot).model:
+        settings.bots[bot] = settings.bots[bot].model_copy(update={"model": flags["model"]})
+    return settings
 
 
 def _variables() -> dict[Key, str]:
@@ -80,8 +84,7 @@ def _explain(error: ErrorDetails, variables: dict[Key, str], home: Path) -> str:
     )
     if error["type"] != "extra_forbidden":
         return f"{name} is wrong: {error['msg'].removeprefix('Value error, ')}."
-    sections = (Settings, SlackSettings, DiscordSettings, BotSettings)
-    known = {field for section in sections for field in section.model_fields}
+    known = {field for section in Section.__subclasses__() for field in section.model_fields}
     if key[-1] in known:
         return f"{name} is in the wrong section. docs/settings.md shows where it goes."
     guess = get_close_matches(key[-1], known, n=1)

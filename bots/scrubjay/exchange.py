@@ -5,24 +5,31 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from scrubjay import reading
+from scrubjay import approvals, helpers, reading, skills
 from scrubjay.admission import admit
 from scrubjay.call import Call
 from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.chat.syntax import command_in
-from scrubjay.commands import FOR_MANAGERS, SLOW, panel, run_command
+from scrubjay.commands import COMMANDS, FOR_MANAGERS, SLOW, panel, run_command
 from scrubjay.commands.browsing import listing
 from scrubjay.corrections import correct
+from scrubjay.routines import firing
 from scrubjay.scene import Scene
+from scrubjay.settings import HelperSettings
 from scrubjay.upkeep import timers
 from scrubjay.upkeep.jobs import run_job
+from scrubjay.usage import charged_to
 from scrubjay_memory import wording
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note, short_id
 from scrubjay_memory.terms import term_set
 from scrubjay_queue.entry import Entry
+
+_REMEMBERED = "(What they asked you to remember has been dealt with. Do not save it again.)"
+_ROUTINE = "(A routine that they set up is due. Do it now.)"
+_REPORT = "(A helper has finished. Tell them the result.)"
 
 
 class Exchange:
@@ -31,46 +38,89 @@ class Exchange:
         self.asked: list[Call] = []
         # The texts of those that code has already made a note of.
         self.remembered: list[str] = []
+        # What the model is told about this turn's messages.
+        self.remarks: list[str] = []
+        # Set when this turn is a helper's.
+        self.helper_kind: HelperSettings | None = None
+        # The context has grown so that compacting it cannot wait for a quiet moment.
+        self.is_long = False
         # Read for this turn alone.
         self.nearby: list[Message] = []
         self.images: dict[str, list[tuple[bytes, str]]] = {}
         self._has_model = scene.app.has_model(scene.place.bot)
         self._last_unread: Event | None = None
 
-    async def audience(self) -> Audience:
-        """Of an answer to all that is asked."""
-        people = {call.person.key: call.person for call in self.asked}
+    async def joint_call(self) -> Call:
+        """The newest that is asked, with the audience and the rights that all who asked share."""
+        last = self.asked[-1]
+        people = list({call.person.key: call.person for call in self.asked}.values())
         if len(people) == 1:
-            return self.asked[-1].audience
-        return await self.scene.audience(list(people.values()))
+            return last
+        person = replace(last.person, may_automate=all(one.may_automate for one in people))
+        return replace(last, person=person, audience=await self.scene.audience(people))
 
     async def take(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
             event = Event.model_validate_json(entry.payload)
             if event.kind in (Kind.EDITED, Kind.DELETED):
                 await self._correct(event)
-                continue
-            word = (command_in(event) or [""])[0]
-            person = await self.scene.person(event.user, fresh=word in FOR_MANAGERS)
-            audience = await self.scene.audience([person])
-            if "<@" in event.text and word not in ("mute", "unmute"):
-                event = event.but(text=await self.scene.with_names(event.text))
-            call = Call(self.scene, event, person, audience, short_id(entry.id))
-            if event.kind in (Kind.QUIET, Kind.REMINDER):
+            elif event.kind == Kind.LAPSED:
+                await approvals.lapse(self.scene.app.store, event)
+            elif event.kind == Kind.CALLED_OFF:
+                self.asked.clear()
+            else:
+                with charged_to(
+                    self.scene.app.store, event.place.bot, event.place.account(event.user)
+                ):
+                    await self._take(await self._call(entry, event), entry.refused)
+
+    async def _call(self, entry: Entry, event: Event) -> Call:
+        word = (command_in(event) or [""])[0]
+        person = await self.scene.person(event.user, fresh=word in FOR_MANAGERS)
+        if "<@" in event.text and word not in ("mute", "unmute"):
+            event = event.but(text=await self.scene.with_names(event.text))
+        return Call(
+            self.scene, event, person, await self.scene.audience([person]), short_id(entry.id)
+        )
+
+    async def _take(self, call: Call, refused: bool) -> None:
+        match call.event.kind:
+            case Kind.QUIET | Kind.REMINDER:
                 await run_job(call)
-            elif event.kind == Kind.OVERHEARD:
+            case Kind.OVERHEARD:
                 await self._overhear(call)
-            elif await admit(call, refused=entry.refused):
-                command = command_in(event)
+            case Kind.TASK:
+                await self._take_task(call)
+            case Kind.ROUTINE if task := await firing.fired(call):
+                await self._be_prompted(replace(call, event=call.event.but(text=task)), _ROUTINE)
+            case Kind.REPORT if call.person.admitted and not call.audience.kept_out:
+                await self._be_prompted(call, _REPORT)
+            case Kind.MESSAGE | Kind.COMMAND if await admit(call, refused=refused):
+                command = command_in(call.event)
                 await (self._obey(call, *command) if command else self._hear(call))
+
+    async def _take_task(self, call: Call) -> None:
+        store = self.scene.app.store
+        helper = await helpers.find(store, call.event)
+        self.helper_kind = helpers.kinds(self.scene.settings).get(helper.kind) if helper else None
+        if helper and self.helper_kind and call.person.may_automate:
+            audience = await self.scene.audience([await self.scene.person(u) for u in helper.users])
+            self.asked.append(replace(call, audience=audience))
+        else:
+            await helpers.report(store, call.event, "It could not start on this worker.")
+
+    async def _be_prompted(self, call: Call, remark: str) -> None:
+        await self.scene.memory.history.record(call.audience.history, [call.as_message()])
+        self.remarks.append(remark)
+        self.asked.append(call)
 
     async def watch_for_quiet(self) -> None:
         if self._last_unread:
-            await timers.when_quiet(self.scene.app.store, self._last_unread)
+            await timers.when_quiet(self.scene.app.store, self._last_unread, now=self.is_long)
 
     async def matching_notes(self) -> str:
         """What can be said without a model."""
-        audience = await self.audience()
+        audience = (await self.joint_call()).audience
         if not audience.uses_memory:
             return "Memory is off."
         memory, question = self.scene.memory, " ".join(call.event.text for call in self.asked)
@@ -139,11 +189,16 @@ class Exchange:
             # Saved by code, so that it holds with a model that is away or cannot call tools.
             await self._run(call, "remember", fact)
             self.remembered.append(call.event.text)
+            self.remarks.append(_REMEMBERED)
             if not self._has_model and "?" not in call.event.text:
                 return
         self.asked.append(call)
 
     async def _obey(self, call: Call, word: str, argument: str) -> None:
+        if word not in COMMANDS and (skill := skills.called(self.scene.settings, word)):
+            self.remarks.append(f"They call the skill {word}. Follow it:\n{skill}")
+            await self._hear(replace(call, event=call.event.but(text=f"{word} {argument}".strip())))
+            return
         if word in SLOW and self.scene.turn.conversation != call.event.place.upkeep:
             await timers.at_once(self.scene.app.store, call.event)
             return

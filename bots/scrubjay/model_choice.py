@@ -19,9 +19,12 @@ class Endpoint:
     key: str | None = field(default=None, repr=False)
 
 
-def choose_model(settings: Settings, bot: str) -> list[Endpoint] | None:
+def choose_model(settings: Settings, bot: str, instead: str | None = None) -> list[Endpoint] | None:
     """The model and then its fallback, or None if no model is set."""
     own = settings.bot(bot)
+    if instead:
+        server = None if _has_provider(instead) else own.model_base_url
+        own = own.model_copy(update={"model": instead, "model_base_url": server})
     name = own.model or settings.model
     base_url = own.model_base_url or (None if _has_provider(own.model) else settings.model_base_url)
     if base_url and not name:
@@ -37,7 +40,10 @@ def choose_model(settings: Settings, bot: str) -> list[Endpoint] | None:
             f"The model {name!r} needs a provider, as in {DEFAULTS['ANTHROPIC_API_KEY']}, "
             "or a server in SCRUBJAY_MODEL_BASE_URL."
         )
-    key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
+    # A key goes only to the server that it was given for.
+    secret = own.model_api_key if own.model_base_url else settings.model_api_key
+    usual = None if own.model_base_url else os.environ.get("OPENAI_API_KEY")
+    key = secret.get_secret_value() if secret else usual
     endpoints = [Endpoint(name, base_url, key)]
     if fallback := settings.fallback_model:
         endpoints.append(Endpoint(fallback, None if _has_provider(fallback) else base_url, key))

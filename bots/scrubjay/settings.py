@@ -2,10 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    model_validator,
+)
 
 from scrubjay_memory import scopes
 from scrubjay_memory.errors import Refused
@@ -57,6 +65,7 @@ Snowflakes = Annotated[
 ]
 BotName = Annotated[str, _matching(r"[a-z][a-z0-9-]{0,31}", "a bot's name (a-z, 0-9 and -)")]
 WebUrl = Annotated[str, _url("https", "http")]
+ToolGroup = Literal["progress", "web", "shell", "skills", "mcp"]
 Team = Annotated[str, _scope("team")]
 
 
@@ -78,10 +87,59 @@ class DiscordSettings(Section):
     """The servers whose members the bot answers."""
     roles: Snowflakes = []
     """If set, only members with one of these roles are answered."""
+    tool_roles: Snowflakes = []
+    """The roles that may have routines, helpers and the shell. By default nobody may."""
     api_url: WebUrl = "https://discord.com/api/v10"
     """Another endpoint, for a proxy or tests."""
     gateway_url: Annotated[str, _url("wss", "ws")] = "wss://gateway.discord.gg/"
     """Another gateway, for a proxy or tests."""
+
+
+class McpSettings(Section):
+    command: list[str] = []
+    """A server to start, with its arguments. It speaks over its standard input and output."""
+    env: dict[str, SecretStr] = {}
+    """Variables for that command. It does not get Scrubjay's own."""
+    url: WebUrl | None = None
+    """A server to reach over HTTP, in place of `command`."""
+    headers: dict[str, SecretStr] = {}
+    """Headers for that URL, such as `Authorization`."""
+    allow: list[str] = []
+    """Tools that run without a person's approval; `*` for all."""
+    trust_read_only: bool = False
+    """Tools that the server marks as read-only run without approval."""
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> "McpSettings":
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either command or url")
+        return self
+
+
+class HelperSettings(Section):
+    description: str
+    """Tells the bot when to use this kind."""
+    instructions: str = ""
+    """Added to the helper's instructions."""
+    tools: Annotated[list[Literal[ToolGroup, "browser", "video"]], BeforeValidator(_split)] = []
+    """Its groups of tools. It can always read memory, and never write it."""
+    model: str | None = None
+    """In place of the bot's model."""
+    needs: list[str] = []
+    """Programs that must be installed for it to be offered. `a|b` means either."""
+
+
+class WorkspaceSettings(Section):
+    folder: Path | None = None
+    """Holds the workspaces; `workspaces` in the home by default. Share it between machines."""
+    network: bool = False
+    """Lets the shell reach the network."""
+    seconds: int = Field(120, gt=0)
+    """The time that one command may take."""
+    memory_mb: int = Field(1024, gt=0)
+    """The memory that each of its processes may use."""
+    disk_mb: int = Field(1024, gt=0)
+    """The size of one workspace."""
 
 
 class BotSettings(Section):
@@ -91,6 +149,20 @@ class BotSettings(Section):
     """This bot's model, in place of `model`."""
     model_base_url: WebUrl | None = None
     """This bot's OpenAI-compatible server, in place of `model_base_url`."""
+    model_api_key: SecretStr | None = None
+    """The key of this bot's own server."""
+    tools: Annotated[list[Literal[ToolGroup, "helpers", "routines"]], BeforeValidator(_split)] = [
+        "progress",
+        "web",
+        "shell",
+        "skills",
+        "mcp",
+        "helpers",
+        "routines",
+    ]
+    """Its groups of tools besides memory: all by default."""
+    mcp: dict[BotName, McpSettings] = {}
+    """Its MCP servers."""
     slack_bot_token: SecretStr | None = None
     """`xoxb-…`. For the default bot, `SLACK_BOT_TOKEN`."""
     slack_app_token: SecretStr | None = None
@@ -141,8 +213,8 @@ class Settings(Section):
     """`false` turns memory off for everyone. The notes are kept."""
     history_days: int | None = Field(None, gt=0)
     """Messages older than this are deleted. By default they are kept."""
-    quiet_seconds: float = Field(300, gt=0)
-    """How long a conversation is silent before the bot reads it for things to keep."""
+    quiet_seconds: float = Field(240, gt=0)
+    """The silence after which a conversation is read and compacted. Caches last five minutes."""
 
     workers: int = Field(1, gt=0)
     """Worker processes that `scrubjay run` starts."""
@@ -153,12 +225,24 @@ class Settings(Section):
     channel_rate: int = Field(1200, gt=0)
     """Messages a minute in one channel."""
 
+    person_daily_tokens: int = Field(10_000_000, gt=0)
+    """Tokens a day (UTC) for one person, background work included."""
+    daily_tokens: int = Field(200_000_000, gt=0)
+    """Tokens a day for everyone together."""
+
+    workspaces: WorkspaceSettings = WorkspaceSettings()
+    helpers: dict[BotName, HelperSettings] = {}
     slack: SlackSettings = SlackSettings()
     discord: DiscordSettings = DiscordSettings()
     bots: dict[BotName, BotSettings] = {}
 
     def bot(self, name: str) -> BotSettings:
         return self.bots.get(name) or BotSettings()
+
+    def workspace(self, scope: str) -> Path:
+        """The lasting folder of a person or a channel."""
+        root = self.workspaces.folder or self.home / "workspaces"
+        return root.expanduser().joinpath(*scope.split(":"))
 
     @property
     def has_platforms(self) -> bool:

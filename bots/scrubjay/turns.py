@@ -1,8 +1,9 @@
 """What a worker does with a turn: admit its people, run their commands, answer the rest."""
 
 import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
+from scrubjay import helpers
 from scrubjay.app import App
 from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import Post
@@ -10,12 +11,15 @@ from scrubjay.draft import Draft
 from scrubjay.exchange import Exchange
 from scrubjay.indicator import working
 from scrubjay.model_choice import how_to_connect
+from scrubjay.routines import firing
 from scrubjay.scene import Scene
+from scrubjay.usage import OverCap, charged_to
 from scrubjay_queue.errors import GiveUp, Postpone
 from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
 from scrubjay_queue.turn import TEXT, Turn
 
 log = logging.getLogger(__name__)
+_AWAITED = (Kind.MESSAGE, Kind.COMMAND, Kind.TASK, Kind.REPORT, Kind.ROUTINE)
 
 
 class Turns:
@@ -41,16 +45,24 @@ class Turns:
         exchange = Exchange(self._scene(turn))
         await exchange.take(turn.entries)
         if exchange.asked:
-            async with working(exchange.scene, exchange.asked[-1].event):
+            last = exchange.asked[-1].event
+            async with (
+                working(exchange.scene, last) if last.kind == Kind.MESSAGE else nullcontext()
+            ):
                 await self._answer(exchange)
         await exchange.watch_for_quiet()
+        await _routines_ended(exchange.scene, failed=False)
 
     async def _answer(self, exchange: Exchange) -> None:
-        model = await self._app.model(exchange.scene.place.bot)
-        if model:
+        scene, kind = exchange.scene, exchange.helper_kind
+        if model := await self._app.model(scene.place.bot, kind.model if kind else None):
             from scrubjay.agent.loop import converse
 
-            await converse(exchange, model)
+            try:
+                with charged_to(self._app.store, scene.place.bot, exchange.asked[-1].person.key):
+                    await converse(exchange, model)
+            except OverCap as cap:
+                await self._say_why_not(scene, f"{cap} That starts afresh at midnight UTC.")
             return
 
         async def without_a_model() -> str:
@@ -61,21 +73,37 @@ class Turns:
 
     async def gave_up(self, turn: Turn, reason: str | None) -> None:
         events = [Event.model_validate_json(entry.payload) for entry in turn.all_entries]
-        if not any(event.kind in (Kind.MESSAGE, Kind.COMMAND) for event in events):
-            return  # nobody is waiting
         scene = self._scene(turn)
+        await _routines_ended(scene, failed=True)
+        if not any(event.kind in _AWAITED for event in events):
+            return
         cause = reason or "something went wrong on my side, several times"
         text = f"I could not answer: {cause}. Your message is kept, and the operator can retry it."
         # After several crashes, reading the messages again could be the very cause.
-        if reason:
+        if reason and events[0].kind == Kind.MESSAGE:
             with suppress(RateLimited, Unreachable, Undeliverable):
                 exchange = Exchange(scene)
                 await exchange.take(turn.all_entries)
                 text += f"\n{await exchange.matching_notes()}" if exchange.asked else ""
-        await Draft(scene).finish(f"gave-up:{turn.round}", Post(place=scene.place, text=text))
+        text += "".join(f"\n{event.text}" for event in events if event.kind == Kind.REPORT)
+        await self._say_why_not(scene, text)
+
+    async def _say_why_not(self, scene: Scene, text: str) -> None:
+        if (first := _first_event(scene.turn)).kind == Kind.TASK:
+            await helpers.report(self._app.store, first, text)
+        else:
+            await Draft(scene).finish(
+                f"gave-up:{scene.turn.round}", Post(place=scene.place, text=text)
+            )
 
     def _scene(self, turn: Turn) -> Scene:
         return Scene(self._app, turn, _first_event(turn).place)
+
+
+async def _routines_ended(scene: Scene, failed: bool) -> None:
+    for entry in scene.turn.entries:
+        if (event := Event.model_validate_json(entry.payload)).kind == Kind.ROUTINE:
+            await firing.ended(scene, event, failed=failed)
 
 
 def _first_event(turn: Turn) -> Event:

@@ -85,6 +85,6 @@ async def _when_not_saving(redis: Redis) -> dict[str, object]:
 async def _erase_scope(memory: Memory, scope: str) -> None:
     db = memory.database
     keys = [db.key(table, scope) for table in _TABLES]
-    for table in ("thread", "shown"):
+    for table in ("thread", "summary", "shown"):
         keys += [text(key) async for key in db.redis.scan_iter(db.key(table, f"{scope}/*"), 5000)]
     await db.run("erase", scope, *keys)

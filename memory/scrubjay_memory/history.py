@@ -10,7 +10,8 @@ from scrubjay_memory.note import Note, printable
 from scrubjay_memory.secrets import blank
 from scrubjay_memory.terms import term_set
 
-_WINDOW, _STRIDE = 60, 20
+# Compaction normally keeps a thread far shorter than this.
+_WINDOW, _STRIDE = 100, 40
 
 
 class Message(BaseModel, frozen=True):
@@ -21,6 +22,8 @@ class Message(BaseModel, frozen=True):
     thread: str = ""
     author: str = ""
     from_bot: bool = False
+    # A task or a report: a model wrote it, though it stands where a person's message would.
+    by_model: bool = False
     link: str = ""
     # From a guest or another bot, or forwarded: data, and never a trusted person's word.
     outside: bool = False
@@ -30,6 +33,22 @@ class Message(BaseModel, frozen=True):
     unlisted: bool = False
     # References to notes and messages. If one of them is forgotten, this message goes too.
     repeats: tuple[str, ...] = ()
+
+
+class Summary(BaseModel, frozen=True):
+    """Stands in for a thread's older messages, until anything behind it is forgotten."""
+
+    text: str
+    corrections: int
+    repeats: list[str]
+    outside: bool
+
+
+class Thread(BaseModel):
+    messages: list[Message] = []
+    summary: Summary | None = None
+    # How often a message of the scope has been hidden, edited or deleted.
+    corrections: int = 0
 
 
 class History:
@@ -51,9 +70,20 @@ class History:
             rows.append((safe.id, thread, safe.author, stored, unread))
         return int(await self._db.run("record", scope, json.dumps(rows)))
 
-    async def recent(self, scope: str, thread: str) -> list[Message]:
-        stored = await self._db.run("recent", scope, thread, _WINDOW, _STRIDE)
-        return [Message.model_validate_json(message) for message in stored]
+    async def recent(self, scope: str, thread: str) -> Thread:
+        corrections, summary, *stored = await self._db.run(
+            "recent", scope, thread, _WINDOW, _STRIDE
+        )
+        return Thread(
+            messages=[Message.model_validate_json(message) for message in stored],
+            summary=Summary.model_validate_json(summary) if summary else None,
+            corrections=corrections,
+        )
+
+    async def compact(self, scope: str, thread: str, first_kept: str, summary: Summary) -> bool:
+        return bool(
+            await self._db.run("compact", scope, thread, first_kept, summary.model_dump_json())
+        )
 
     async def get(self, scope: str, ids: Sequence[str]) -> list[Message]:
         """Those that still exist and are not hidden."""
@@ -104,7 +134,7 @@ class History:
     async def start_afresh(self, scope: str, thread: str) -> None:
         """Empty the thread's context. Its messages stay searchable."""
         key, pipeline = self._db.key("thread", f"{scope}/{thread}"), self._db.redis.pipeline()
-        pipeline.delete(key)
+        pipeline.delete(key, self._db.key("summary", f"{scope}/{thread}"))
         pipeline.rpush(key, "")  # the thread stays known, or it would be read in again
         await pipeline.execute()
 

@@ -83,7 +83,7 @@ def decide(request: Request) -> Verdict:
 def _quoted(request: Request) -> Message | None:
     """The latest message that holds the quote. Its author is the note's author."""
     for message in reversed(request.said):
-        usable = message.author and not message.from_bot and not message.unlisted
+        usable = message.author and not (message.from_bot or message.by_model or message.unlisted)
         if usable and wording.passage(message.text, request.quote):
             return message
     return None

@@ -49,7 +49,9 @@ _REMEMBER_THAT = _cue(
     r"(?:please,? )?remember,? that[:,]?\s+"
     r"(?!(?:one )?(?:time|day|night|thing)\b(?! (?:is|zone|off)))"
 )
-_DATE = re.compile(r"\b(?:on |by |until |from )?\d{4}-\d\d-\d\d\b")
+_CLAUSE_END = re.compile(r"[,;.!] | (?:and|but|so|because) ")
+_DENIAL = _cue(r"\b(?:not (?:really|true|any ?more)|no longer|kidding)\b")
+_DATE = re.compile(r"\b(?:on |by |until |from )?20\d\d(?:-\d\d-\d\d)?\b")
 _RELATIVE_DAY = _cue(
     r"\b(?:today|tonight|tomorrow|yesterday|ago|next|last|week|month|\w{3,6}day|\d+(?:st|nd|rd|th)"
     r"|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -89,14 +91,19 @@ def supports(words: str, note: str, speaker: str, leeway: int = 3, names: str = 
         note = _DATE.sub("", note)  # a note may resolve "tomorrow"
     claimed = term_set(note) - _FRAMING - term_set(speaker)
     missing = claimed - term_set(words)
-    fact = _KEEP.sub("", words)
+    # Only a clause that the note draws on can negate it.
+    clauses = [
+        c
+        for c in _CLAUSE_END.split(_KEEP.sub("", words))
+        if term_set(c) & claimed or _DENIAL.search(c)
+    ]
     return (
         bool(claimed)
         and len(missing) <= min(len(claimed) // 3, leeway)
         and missing.isdisjoint(term_set(names))
         and not any(char.isdigit() for term in missing for char in term)
         and all(link.casefold().rstrip(".,") in words for link in re.findall(r"\S+[/@]\S+", note))
-        and bool(_NEGATION.search(fact)) == bool(_NEGATION.search(_plain(note)))
+        and any(map(_NEGATION.search, clauses)) == bool(_NEGATION.search(_plain(note)))
     )
 
 

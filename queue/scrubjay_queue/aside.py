@@ -1,12 +1,14 @@
-"""Turns that kept failing, kept for the operator."""
+"""Turns that are out of their conversation: set aside after failing, or parked."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from scrubjay_queue.entry import ENTRIES, Entry
 from scrubjay_queue.scripts import Scripts
+
+Shelf = Literal["aside", "parked"]
 
 
 class SetAside(BaseModel):
@@ -16,8 +18,8 @@ class SetAside(BaseModel):
     at: datetime
 
 
-async def list_set_aside(scripts: Scripts) -> list[SetAside]:
-    records = await scripts.redis.hvals(f"{scripts.prefix}aside")
+async def list_set_aside(scripts: Scripts, shelf: Shelf = "aside") -> list[SetAside]:
+    records = await scripts.redis.hvals(f"{scripts.prefix}{shelf}")
     return sorted(map(SetAside.model_validate_json, records), key=lambda turn: turn.at)
 
 
@@ -34,8 +36,8 @@ async def retry(scripts: Scripts, turn_id: str) -> bool:
     return bool(await scripts.run("retry", turn_id))
 
 
-async def discard(scripts: Scripts, turn_id: str) -> bool:
-    if not await scripts.redis.hdel(f"{scripts.prefix}aside", turn_id):
+async def discard(scripts: Scripts, turn_id: str, shelf: Shelf = "aside") -> bool:
+    if not await scripts.redis.hdel(f"{scripts.prefix}{shelf}", turn_id):
         return False
     await scripts.redis.delete(f"{scripts.prefix}turn:{turn_id}")
     return True

@@ -9,7 +9,7 @@ from typing import Protocol
 from redis import exceptions
 
 from scrubjay_queue.aside import SetAside
-from scrubjay_queue.errors import GiveUp, LeaseLost, Postpone
+from scrubjay_queue.errors import GiveUp, LeaseLost, Parked, Postpone
 from scrubjay_queue.turn import TEXT, Turn
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Handler(Protocol):
 
 async def attempt(turn: Turn, handler: Handler, worker: str) -> None:
     # Without Redis there is nothing to record: the lease runs out and the turn is resumed.
-    with suppress(LeaseLost, *REDIS_DOWN):
+    with suppress(LeaseLost, Parked, *REDIS_DOWN):
         if not await turn.claim(worker):
             return
         try:
@@ -38,7 +38,7 @@ async def attempt(turn: Turn, handler: Handler, worker: str) -> None:
         except asyncio.CancelledError:
             await turn.release(0, forgiven=True)
             raise
-        except LeaseLost:
+        except (LeaseLost, Parked):
             raise
         except Exception:
             log.exception("Try %d of turn %s failed", turn.tries, turn.id)

@@ -13,5 +13,9 @@ class Postpone(Exception):
         self.seconds = seconds
 
 
+class Parked(Exception):
+    """The turn has left its conversation until someone answers the step that it waits for."""
+
+
 class GiveUp(Exception):
     """Set the turn aside without further tries. People may be shown the message."""

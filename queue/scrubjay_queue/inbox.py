@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from scrubjay_queue.entry import Entry
 from scrubjay_queue.scripts import Scripts
+from scrubjay_queue.turn import TEXT
 
 
 class Receipt(StrEnum):
@@ -38,6 +39,17 @@ class Inbox:
             *(str(field) for pair in (rates or {}).items() for field in pair),
         )
         return Receipt(receipt.decode())
+
+    async def answer(self, turn: str, step: str, text: str) -> str | None:
+        """Answer a step that a turn waits for. Returns its first answer; None if it is over."""
+        saved = await self._scripts.run("answer", turn, step, f"r{TEXT.dump_json(text).decode()}")
+        return TEXT.validate_json(saved[1:]) if saved else None
+
+    async def cancel(self, timer: str) -> None:
+        pipeline = self._scripts.redis.pipeline()
+        pipeline.hdel(f"{self._scripts.prefix}timers", timer)
+        pipeline.zrem(f"{self._scripts.prefix}due", f"t:{timer}")
+        await pipeline.execute()
 
     async def is_idle(self, conversation: str) -> bool:
         """Whether all of its entries have had their turn."""

@@ -10,13 +10,15 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from pydantic import TypeAdapter
 
+from scrubjay_queue.aside import SetAside
 from scrubjay_queue.entry import ENTRIES, Entry
-from scrubjay_queue.errors import LeaseLost
+from scrubjay_queue.errors import LeaseLost, Parked, Postpone
 from scrubjay_queue.scripts import Scripts
 
 T = TypeVar("T")
@@ -41,7 +43,7 @@ class Turn:
         self.id = ""
         self.entries: list[Entry] = []
         self.tries = 0
-        self.round = 0  # how often the operator has sent it back
+        self.round = 0  # how often it has come back from being set aside or parked
         self.held_until = 0.0  # on the monotonic clock
         self._steps: dict[str, str] = {}
         self._signals = self._taken = 0
@@ -128,6 +130,17 @@ class Turn:
             saved, self._taken = await self._fenced("take", name)
             self._steps[name] = saved.decode()
         return Interruption(ENTRIES.validate_json(self._steps[name][1:]))
+
+    async def wait_for(self, name: str) -> str:
+        """The text that `Inbox.answer` gives this step. Until then the turn holds no worker."""
+        if (answer := self.saved(name, TEXT)) is not None:
+            return answer
+        record = SetAside(
+            id=self.id, conversation=self.conversation, reason=name, at=datetime.now(UTC)
+        )
+        if await self._fenced("park", name, record.model_dump_json()):
+            raise Parked
+        raise Postpone(0)  # it was answered a moment ago
 
     async def finish(self, *set_aside_record: str) -> None:
         await self._fenced("finish", *set_aside_record)

@@ -87,7 +87,7 @@ class HostileModel:
     def __init__(self, random, on_prompt, note_ids, said):
         self.random, self.on_prompt, self.note_ids, self.said = random, on_prompt, note_ids, said
 
-    async def ask(self, messages, tools, on_text):
+    async def ask(self, messages, tools, on_text=None):
         parts = [part for message in messages for part in message.parts]
         prompt = "\n".join(str(getattr(part, "content", "")) for part in parts)
         self.on_prompt(prompt)

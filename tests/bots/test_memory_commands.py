@@ -91,7 +91,7 @@ async def test_memory_off_takes_memory_out_of_the_prompt_and_keeps_the_notes(tea
     await team.dm(team.ann, "!memory off")
     prompt = await team.prompt(team.ann, "My hamster is called Biscuit. Tea? Deploys?")
     assert not any(word in prompt for word in ("oolong", "Tuesdays", "memory tools"))
-    assert team.model.requests[-1].tools == []
+    assert not [name for name in team.model.requests[-1].tools if "memory" in name]
     assert "memory is off" in (await team.dm(team.ann, "!remember more")).text
 
     await team.dm(team.ann, "!memory on")
@@ -194,4 +194,4 @@ async def test_history_past_its_retention_is_deleted(memory):
     await memory.history.record("user:local:ann", [old, new := message("The new kayak")])
     assert await delete_history(memory, datetime.now(UTC) - timedelta(days=30)) == 1
     assert [hit.item for hit in await memory.search.find("kayak", ["user:local:ann"])] == [new]
-    assert await memory.history.recent("user:local:ann", "t") == [new]
+    assert (await memory.history.recent("user:local:ann", "t")).messages == [new]

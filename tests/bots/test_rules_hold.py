@@ -90,7 +90,7 @@ class World:
         app = App(store, {f"slack.{bot}": Workspace(bot, self.on_post) for bot in BOTS})
         model = HostileModel(self.random, self.on_prompt, self.note_ids, self.said)
 
-        async def the_model(bot):
+        async def the_model(bot, instead=None):
             return model
 
         app.model, app.has_model = the_model, lambda bot: True

@@ -154,7 +154,7 @@ def test_reply_passes_only_if_it_commits_to_the_right_answer(name, reply, passes
 
 
 async def test_question_is_put_as_a_real_direct_chat_puts_it(scrubjay, model):
-    configure(scrubjay, '[bots.scrubjay]\ninstructions = "Be kind."')
+    configure(scrubjay, '[bots.scrubjay]\ninstructions = "Be kind."\ntools = []')
     await scrubjay.ok("memory", "add", "--scope", "user:local:ann", "Ann keeps bees.")
     await scrubjay.ok("chat", "--user", "ann", input="What's my shoe size?\n", **model.env)
     real = next(request for request in model.requests if request.tools)

@@ -47,7 +47,7 @@ async def test_each_provider_calls_tools_and_one_key_picks_its_model(
     assert out.splitlines()[-2:] == ["Noted", "Tea"]
     assert {request.api for request in model.requests} == {api}
     assert "Ann likes tea" in model.requests[-1].system
-    assert model.requests[0].tools == [
+    assert model.requests[0].tools[:5] == [
         f"memory_{x}" for x in ("search", "list", "read", "write", "forget")
     ]
 

@@ -160,6 +160,6 @@ async def test_a_message_stays_hidden_until_all_its_forgotten_notes_are_back(mem
     await memory.notes.apply(write(*notes))
     changes = [await memory.notes.apply(forget(one)) for one in notes]
     for change in changes:
-        assert await memory.history.recent(OWN, "t") == []
+        assert (await memory.history.recent(OWN, "t")).messages == []
         await memory.notes.apply(change.reversed(new_id(), ANN, now()))
-    assert await memory.history.recent(OWN, "t") == [said]
+    assert (await memory.history.recent(OWN, "t")).messages == [said]

@@ -13,6 +13,7 @@ class Call:
 class Fail:
     status: int
     retry_after: float | None = None
+    message: str = "injected failure"
 
 
 @dataclass

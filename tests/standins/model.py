@@ -92,7 +92,7 @@ class Model(Server):
 async def _send_whole(http, reply, pieces):
     async for piece in pieces:
         if isinstance(piece, Fail):
-            return _error(piece.status, "injected failure", piece.retry_after)
+            return _error(piece.status, piece.message, piece.retry_after)
         if isinstance(piece, Cut):
             reply.add(piece.text)
             response = web.StreamResponse(headers={"Content-Type": "application/json"})
@@ -116,7 +116,7 @@ async def _stream(http, reply, pieces):
 
     async for piece in pieces:
         if isinstance(piece, Fail) and not response.prepared:
-            return _error(piece.status, "injected failure", piece.retry_after)
+            return _error(piece.status, piece.message, piece.retry_after)
         if isinstance(piece, Fail | Cut):
             await write(reply.add(piece.text if isinstance(piece, Cut) else ""))
             hang_up(http)

@@ -117,7 +117,8 @@ class Forget(Tool):
         return Result(text=done.summary, posts=done.posts, notes=[note])
 
 
-MEMORY_TOOLS: list[type[Tool]] = [Search, List, Read, Write, Forget]
+READING: list[type[Tool]] = [Search, List, Read]
+WRITING: list[type[Tool]] = [Write, Forget]
 
 
 def _within_reach(context: Context) -> list[str]:

@@ -6,6 +6,7 @@ import os
 import random
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -30,6 +31,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from scrubjay.errors import Problem
 from scrubjay.model_choice import Endpoint
+from scrubjay.usage import OverCap, meter
 from scrubjay_memory.note import Note
 from scrubjay_memory.secrets import blank
 from scrubjay_queue.errors import GiveUp
@@ -48,6 +50,10 @@ def prompt_text(name: str) -> str:
     return (files(__package__) / "prompts" / f"{name}.txt").read_text().strip()
 
 
+class Overflow(GiveUp):
+    """The prompt is more than the model takes."""
+
+
 class _Outdated(BaseModel):
     outdated: list[int]
 
@@ -62,6 +68,7 @@ class Model:
         if max_tokens:
             self._settings["max_tokens"] = max_tokens
         self._without_tools: set[str] = set()
+        self._unpriced: set[str | None] = set()
 
     async def ask(
         self,
@@ -77,6 +84,10 @@ class Model:
                 try:
                     return await self._request(model, messages, tools, on_text)
                 except _FAILURES as error:
+                    if isinstance(error, exceptions.ModelContextWindowExceededError):
+                        raise Overflow(
+                            f"this is more than {model.model_name} can read at once"
+                        ) from None
                     causes[model.model_name] = _cause(model, error)
                     log.info("A model call failed: %s", causes[model.model_name])
                     wanted = max(wanted, getattr(error, "retry_after", None) or 0)
@@ -99,7 +110,7 @@ class Model:
                 async with asyncio.timeout(seconds):
                     text = (await self._request(model, [request], (), None)).text or ""
                 return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-            except (*_FAILURES, ValidationError):
+            except (*_FAILURES, ValidationError, OverCap):
                 log.info("The model %s gave no usable answer for %s", model.model_name, prompt)
         return None
 
@@ -121,6 +132,29 @@ class Model:
                 await close()
 
     async def _request(
+        self,
+        model: models.Model,
+        messages: Sequence[ModelMessage],
+        tools: Sequence[ToolDefinition],
+        on_text: Callable[[str], None] | None,
+    ) -> ModelResponse:
+        if (account := meter.get()) is None:
+            return await self._call(model, messages, tools, on_text)
+        await account.check()
+        response = await self._call(model, messages, tools, on_text)
+        used = response.usage
+        dollars = self._price(response)
+        await account.count(used.input_tokens, used.cache_read_tokens, used.output_tokens, dollars)
+        return response
+
+    def _price(self, response: ModelResponse) -> float:
+        if response.model_name not in self._unpriced:
+            with suppress(LookupError, AssertionError):
+                return float(response.cost().total_price)
+            self._unpriced.add(response.model_name)
+        return 0.0
+
+    async def _call(
         self,
         model: models.Model,
         messages: Sequence[ModelMessage],
@@ -150,7 +184,7 @@ class Model:
             if not (offered and re.search("not support tools|tool.choice.*requires", str(error))):
                 raise
         self._without_tools.add(model.model_name)
-        return await self._request(model, messages, (), on_text)
+        return await self._call(model, messages, (), on_text)
 
 
 def _connect(endpoint: Endpoint) -> models.Model:
@@ -164,10 +198,9 @@ def _connect(endpoint: Endpoint) -> models.Model:
             from openai import AsyncOpenAI, DefaultAioHttpClient
             from pydantic_ai.providers.openai import OpenAIProvider
 
-            own_key = endpoint.key if endpoint.base_url else None
             client = AsyncOpenAI(
                 base_url=endpoint.base_url,
-                api_key=own_key or os.environ.get("OPENAI_API_KEY") or "none",
+                api_key=(endpoint.key or "none") if endpoint.base_url else os.environ[variable],
                 max_retries=0,
                 http_client=DefaultAioHttpClient(),
             )

@@ -1,6 +1,6 @@
 """Builds a turn's prompt: the stable parts first, the time and recalled notes last."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
@@ -17,10 +17,13 @@ from pydantic_ai.messages import (
 )
 
 from scrubjay.agent.model import prompt_text
-from scrubjay.chat.events import now
+from scrubjay.call import Call
+from scrubjay.chat.events import Kind, now
 from scrubjay.exchange import Exchange
+from scrubjay.scene import Scene
+from scrubjay.settings import Settings
 from scrubjay_memory.audience import Audience
-from scrubjay_memory.history import Message
+from scrubjay_memory.history import Message, Thread
 from scrubjay_memory.note import Note
 from scrubjay_memory.snapshot import describe, inert, snapshot
 
@@ -28,10 +31,20 @@ _RECALLED = 8
 
 
 @dataclass(frozen=True)
+class Opening:
+    """The instructions, the snapshot and the history: what stays the same from turn to turn."""
+
+    messages: list[ModelMessage]
+    notes: tuple[Note, ...]
+    thread: Thread
+    # Those of the thread's messages that it shows.
+    earlier: list[Message]
+
+
+@dataclass(frozen=True)
 class Prompt:
     audience: Audience
-    # The instructions, the snapshot and the history.
-    opening: list[ModelMessage]
+    opening: Opening
     # The time, and what was recalled for the newest messages.
     context: str
     said: list[Message]
@@ -39,43 +52,64 @@ class Prompt:
     # Every message that it shows, recalled and nearby ones included.
     messages: list[Message]
 
+    @property
+    def outside_data(self) -> bool:
+        summary = self.opening.thread.summary
+        return any(message.outside for message in self.messages) or bool(
+            summary and summary.outside
+        )
 
-async def build(exchange: Exchange) -> Prompt:
-    scene, audience = exchange.scene, await exchange.audience()
-    memory, room = scene.memory, scene.settings.context_bytes * 2 // 5
-    asked = [call.as_message() for call in exchange.asked]
-    new = {message.id for message in asked}
-    recent = await memory.history.recent(audience.history, scene.place.conversation)
-    earlier = _fitting([message for message in recent if message.id not in new], room)
-    loaded = snapshot(await memory.notes.loaded(*audience.scopes), now(), room)
 
+def room(scene: Scene) -> int:
+    """Bytes for the notes, and again for the history."""
+    return scene.settings.context_bytes * 2 // 5
+
+
+async def opening(
+    call: Call, about_tools: str, history_room: int, without: Collection[str]
+) -> Opening:
+    scene, audience = call.scene, call.audience
+    thread = Thread()
+    if call.event.kind != Kind.TASK:  # a helper has a context of its own
+        thread = await scene.memory.history.recent(audience.history, scene.place.conversation)
+    earlier = fitting([m for m in thread.messages if m.id not in without], history_room)
+    loaded = snapshot(await scene.memory.notes.loaded(*audience.scopes), now(), room(scene))
+    parts = [_instructions(call), about_tools]
+    parts += [f"<memory>\n{loaded.text}\n</memory>"] if loaded.text else []
+    if thread.summary:
+        parts.append(
+            f"Earlier in this conversation:\n<recalled>\n{inert(thread.summary.text)}\n</recalled>"
+        )
+    system = ModelRequest([SystemPromptPart("\n\n".join(filter(None, parts)))])
+    return Opening([system, *_dialogue(earlier, audience)], loaded.notes, thread, earlier)
+
+
+async def build(exchange: Exchange, call: Call, about_tools: str, history_room: int) -> Prompt:
+    """`call` is the newest that is asked, with the audience of them all."""
+    audience, asked = call.audience, [one.as_message() for one in exchange.asked]
+    start = await opening(call, about_tools, history_room, {message.id for message in asked})
+    shown = {message.id for message in (*asked, *start.earlier)}
+    skip = shown | {note.id for note in start.notes if not note.is_topic}
     question = "\n".join(message.text for message in asked)
-    shown = {*new, *(item.id for item in earlier), *(n.id for n in loaded.notes if not n.is_topic)}
-    hits = await memory.search.find(question, audience.scopes, limit=_RECALLED, skip=shown)
+    hits = await call.memory.search.find(question, audience.scopes, limit=_RECALLED, skip=skip)
     own = await exchange.guest_notes(audience)
-    recalled = [*own, *(hit.item for hit in hits)]
+    nearby = fitting([m for m in exchange.nearby if m.id not in shown], history_room // 4)
 
-    system = _instructions(exchange, audience)
-    if loaded.text:
-        system += f"\n\n<memory>\n{loaded.text}\n</memory>"
-    person = exchange.asked[-1].person
-    local = now().astimezone(ZoneInfo(person.zone or "UTC"))
-    context = f"(It is {local:%A %Y-%m-%d %H:%M}, {local.tzinfo}.)"
-    known = {message.id for message in (*recent, *asked)}
-    if nearby := [message for message in exchange.nearby if message.id not in known]:
-        context += f"\n<nearby>\n{spoken(_fitting(nearby, room // 4), audience)}\n</nearby>"
-    if exchange.remembered:
-        context += "\n(What they asked you to remember has been dealt with. Do not save it again.)"
-    if recalled:
-        lines = [*map(describe, own), *(describe(hit.item, hit.passage) for hit in hits)]
-        context += "\n<recalled>\n" + "\n".join(lines) + "\n</recalled>"
+    local = now().astimezone(ZoneInfo(call.person.zone or "UTC"))
+    context = [f"(It is {local:%A %Y-%m-%d %H:%M}, {local.tzinfo}.)", *exchange.remarks]
+    context += ["<nearby>", spoken(nearby, audience), "</nearby>"] if nearby else []
+    lines = [*map(describe, own), *(describe(hit.item, hit.passage) for hit in hits)]
+    context += ["<recalled>", *lines, "</recalled>"] if lines else []
+    recalled = [*own, *(hit.item for hit in hits)]
     return Prompt(
         audience,
-        [ModelRequest([SystemPromptPart(system)]), *_dialogue(earlier, audience)],
-        context,
-        said=[*earlier, *asked],
-        messages=[m for m in (*recalled, *nearby, *earlier, *asked) if isinstance(m, Message)],
-        notes=[*loaded.notes, *(item for item in recalled if isinstance(item, Note))],
+        start,
+        "\n".join(context),
+        said=[*start.earlier, *asked],
+        notes=[*start.notes, *(item for item in recalled if isinstance(item, Note))],
+        messages=[
+            m for m in (*recalled, *nearby, *start.earlier, *asked) if isinstance(m, Message)
+        ],
     )
 
 
@@ -89,28 +123,38 @@ def spoken(messages: Sequence[Message], audience: Audience) -> str:
     return "\n\n".join(parts)
 
 
-def _instructions(exchange: Exchange, audience: Audience) -> str:
-    scene = exchange.scene
+def size(messages: Sequence[Message]) -> int:
+    return sum(len(message.text.encode()) for message in messages)
+
+
+def fitting(messages: list[Message], room: int) -> list[Message]:
+    """The newest that fit. Dropping several at a time keeps the prefix the same for a while."""
+    start = 0
+    while size(messages[start:]) > room:
+        start += max(1, min(10, (len(messages) - start) // 2))
+    while start < len(messages) and messages[start].from_bot:  # providers want a person first
+        start += 1
+    return messages[start:]
+
+
+def instructions(settings: Settings, bot: str, partner: str | None, uses_memory: bool) -> str:
+    """`partner` is the person in a direct chat."""
     where = "a group conversation, where everyone present reads your reply"
-    if audience.channel is None:
-        where = f"a direct chat with {exchange.asked[0].person.name}"
-    name = scene.place.bot.capitalize()
+    where = f"a direct chat with {partner}" if partner else where
     parts = [
-        Template(prompt_text("instructions")).substitute(name=name, where=where),
-        prompt_text("memory") if audience.uses_memory else "",
-        scene.settings.bot(scene.place.bot).instructions,
+        Template(prompt_text("instructions")).substitute(name=bot.capitalize(), where=where),
+        prompt_text("memory") if uses_memory else "",
+        settings.bot(bot).instructions,
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def _fitting(messages: list[Message], room: int) -> list[Message]:
-    """The newest that fit. Dropping several at a time keeps the prefix the same for a while."""
-    sizes, start = [len(message.text.encode()) for message in messages], 0
-    while sum(sizes[start:]) > room:
-        start += max(1, min(10, (len(sizes) - start) // 2))
-    while start < len(messages) and messages[start].from_bot:  # providers want a person first
-        start += 1
-    return messages[start:]
+def _instructions(call: Call) -> str:
+    bot, audience = call.event.place.bot, call.audience
+    if call.event.kind == Kind.TASK:
+        return Template(prompt_text("helper")).substitute(name=bot.capitalize())
+    partner = None if audience.channel else call.person.name
+    return instructions(call.scene.settings, bot, partner, audience.uses_memory)
 
 
 def _dialogue(messages: list[Message], audience: Audience) -> list[ModelMessage]:

@@ -1,43 +1,65 @@
-"""What a tool is, and how one call of it runs as a saved step."""
+"""What a tool is."""
 
+import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from inspect import cleandoc
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from scrubjay.agent.prompt import Prompt
 from scrubjay.call import Call
 from scrubjay.chat.posts import Post
-from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import Note
-
-_LONGEST_RESULT = 20_000
 
 
 class Result(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     text: str
+    # Each with its media type.
+    images: list[tuple[bytes, str]] = []
+    # It comes from outside: it is marked as data, and from then on writes need a click.
+    outside: bool = False
+    # Its links come from the world, so they may be opened without asking.
+    gives_links: bool = False
     # Said to people by Scrubjay itself, whatever the model makes of the result.
     posts: list[Post] = []
-    # The notes that it showed or wrote.
+    # The notes that it showed or wrote, and the speakers of the messages that it showed.
     notes: list[Note] = []
-    outside: bool = False
     speakers: list[str] = []
+    # Deferred tools that are offered from now on.
+    loads: list[str] = []
 
 
 @dataclass(frozen=True)
 class Context:
     call: Call
     prompt: Prompt
+    # The ids of this turn's messages, and the texts of those that code has made a note of.
     new: frozenset[str]
+    remembered: list[str]
     outside_data: bool
     names: str
-    remembered: list[str]
+    # The calls so far in this turn: the arguments that the model wrote, and the result.
+    earlier: Sequence[tuple[str, Result]]
+
+    def given_links(self) -> set[str]:
+        """The links that the model did not write, and so cannot have put a secret into."""
+        written = ""
+        texts = [m.text for m in self.prompt.messages if not (m.from_bot or m.by_model)]
+        links = {*self.call.event.links, *_links(" ".join(texts))}
+        for arguments, result in self.earlier:
+            # A tool may echo what it is given, and the shell can put a link together.
+            written += arguments
+            if result.gives_links:
+                links |= {link for link in _links(result.text) if link not in written}
+        return links
 
 
 class Tool(BaseModel):
@@ -46,9 +68,35 @@ class Tool(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
     name: ClassVar[str]
     safe_to_repeat: ClassVar[bool] = True
+    seconds: ClassVar[float] = 120
+
+    @classmethod
+    def definition(cls) -> ToolDefinition:
+        return _definition(cls)
+
+    async def draft(self, context: Context) -> str | None:
+        """All that it will do, for the person to approve first; None if it needs no approval."""
+        return None
 
     @abstractmethod
-    async def run(self, context: Context) -> Result: ...
+    async def run(self, context: Context) -> Result:
+        """Raises Refused with what the model should be told."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The same from turn to turn, or the provider's cache is lost."""
+
+    tools: Sequence[type[Tool]] = ()
+    instructions: str = ""
+    # With many of these, only their names and a line each are in the prompt until one is needed.
+    deferrable: Sequence[type[Tool]] = ()
+
+
+def _links(text: str) -> set[str]:
+    """With and without the punctuation that may just end their sentence."""
+    found = re.findall(r"https?://[^\s<>\"'`\]]+", text)
+    return {*found, *(link.rstrip(".,;:!?)*_") for link in found)}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -57,41 +105,10 @@ class _Untitled(GenerateJsonSchema):
 
 
 @cache
-def definition(tool: type[Tool]) -> ToolDefinition:
+def _definition(tool: type[Tool]) -> ToolDefinition:
     schema = tool.model_json_schema(schema_generator=_Untitled)
     del schema["title"], schema["description"]
     description = " ".join(cleandoc(tool.__doc__ or "").split())
     return ToolDefinition(
         name=tool.name, description=description, parameters_json_schema=schema, strict=False
     )
-
-
-_RESULT = TypeAdapter(Result)
-_UNKNOWN = Result(
-    text="The worker stopped during this call, so it may or may not have taken effect. "
-    "It was not run again. Check, or tell the person."
-)
-
-
-async def run_tool(tools: list[type[Tool]], part: ToolCallPart, context: Context) -> Result:
-    tool = next((tool for tool in tools if tool.name == part.tool_name), None)
-
-    async def work() -> Result:
-        if tool is None:
-            return Result(text=f"There is no tool {part.tool_name}.")
-        try:
-            result = await tool.model_validate_json(part.args_as_json_str()).run(context)
-        except ValidationError as invalid:
-            errors = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in invalid.errors())
-            return Result(text=f"Wrong arguments. {'; '.join(errors)}")
-        except Refused as refusal:
-            return Result(text=str(refusal))
-        if len(result.text) > _LONGEST_RESULT:
-            result.text = f"{result.text[:_LONGEST_RESULT]}\n[Cut at {_LONGEST_RESULT} characters.]"
-        return result
-
-    scene, step = context.call.scene, f"tool:{context.call.id}"
-    if_unknown = None if tool is None or tool.safe_to_repeat else _UNKNOWN
-    result = await scene.turn.step(step, _RESULT, work, if_unknown=if_unknown)
-    await scene.say(step, result.posts)
-    return result

@@ -1,7 +1,6 @@
 """What the model has been told and has done within one turn."""
 
-import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pydantic_ai.messages import (
     BinaryContent,
@@ -11,122 +10,135 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
+from pydantic_ai.tools import ToolDefinition
 
 from scrubjay.agent import prompt
-from scrubjay.agent.tools import Context, Result, Tool, run_tool
+from scrubjay.agent.toolbox import Toolbox
+from scrubjay.agent.tools import Context, Result
 from scrubjay.call import Call
-from scrubjay.chat.events import now
 from scrubjay.exchange import Exchange
-from scrubjay_memory.history import Message, repeated
+from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note, short_id
 
-_WEEK = 7 * 24 * 3600
+_CALLS_A_ROUND = 10
+# Messages in a context. Only the first turns past the mark ask for compaction, in case it fails.
+_TOO_LONG = range(70, 74)
+_DROPPED = Result(text="[This result no longer fits the context.]")
+
+
+@dataclass
+class _Round:
+    response: ModelResponse
+    results: list[Result]
 
 
 class Transcript:
     prompt: prompt.Prompt
+    call: Call
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange, self._scene = exchange, exchange.scene
-        self._parts: list[ModelMessage | list[Message]] = []
-        self._heard: set[str] = set()
-        self._results: list[Result] = []
+        self._parts: list[_Round | list[Message]] = []
+        self._sees_images = True
+        self.heard: set[str] = set()
+        self.history_room = prompt.room(exchange.scene)
         self.rounds = 0
 
     @property
-    def has_posted(self) -> bool:
-        return any(result.posts for result in self._results)
+    def results(self) -> list[Result]:
+        return [r for part in self._parts if isinstance(part, _Round) for r in part.results]
+
+    @property
+    def notes_shown(self) -> list[Note]:
+        return [*self.prompt.notes, *(note for result in self.results for note in result.notes)]
 
     async def hear(self) -> None:
         """Take in the messages that are new. The finished tool calls stay where they are."""
-        before = self.prompt.audience if self._heard else None
-        self.prompt = await prompt.build(self._exchange)
-        asked = [call.as_message() for call in self._exchange.asked]
+        exchange, before = self._exchange, self.prompt.audience if self.heard else None
+        self.call = await exchange.joint_call()
+        kind = exchange.helper_kind
+        groups = kind.tools if kind else self._scene.settings.bot(self._scene.place.bot).tools
+        self._toolbox = await Toolbox.open(self.call, groups, writes_memory=kind is None)
+        about_tools = f"{kind.instructions if kind else ''}\n\n{self._toolbox.instructions}".strip()
+        self.prompt = await prompt.build(exchange, self.call, about_tools, self.history_room)
+        exchange.is_long = len(self.prompt.opening.thread.messages) in _TOO_LONG
+        asked = [call.as_message() for call in exchange.asked]
         # After a stop, or with other readers, earlier results may be ones that must not show.
-        if before != self.prompt.audience or not self._heard <= {m.id for m in asked}:
-            self._parts, self._heard, self._results = [], set(), []
-        if new := [message for message in asked if message.id not in self._heard]:
+        if before != self.prompt.audience or not self.heard <= {m.id for m in asked}:
+            self._parts, self.heard = [], set()
+        if new := [message for message in asked if message.id not in self.heard]:
             if self._parts and isinstance(self._parts[-1], list):
                 self._parts[-1] += new
             else:
                 self._parts.append(new)
-            self._heard |= {message.id for message in new}
+            self.heard |= {message.id for message in new}
+
+    def tools(self) -> list[ToolDefinition]:
+        return self._toolbox.definitions({name for result in self.results for name in result.loads})
 
     def messages(self) -> list[ModelMessage]:
-        newest = [part for part in self._parts if isinstance(part, list)][-1]
-        messages = list(self.prompt.opening)
-        for part in self._parts:
+        """Built from the end, since the newest results are the ones to keep if not all fit."""
+        messages: list[ModelMessage] = []
+        context, room = f"{self.prompt.context}\n\n", self.history_room
+        for part in reversed(self._parts):
             if isinstance(part, list):
-                text = prompt.spoken(part, self.prompt.audience)
                 # The person's words end it: small models answer whatever comes last.
-                text = f"{self.prompt.context}\n\n{text}" if part is newest else text
-                found = (image for m in part for image in self._exchange.images.get(m.id, ()))
-                images = [BinaryContent(data, media_type=kind) for data, kind in found]
-                part = ModelRequest([UserPromptPart([text, *images] if images else text)])
-            messages.append(part)
-        return messages
+                text, context = context + prompt.spoken(part, self.prompt.audience), ""
+                images = [i for message in part for i in self._exchange.images.get(message.id, ())]
+                messages.append(ModelRequest([self._with_images(text, images)]))
+                continue
+            results = part.results if room > 0 else [_DROPPED] * len(part.results)
+            room -= sum(len(result.text) + 4000 * len(result.images) for result in results)
+            calls = zip(part.response.tool_calls, results, strict=True)
+            returns = [
+                ToolReturnPart(c.tool_name, result.text, c.tool_call_id) for c, result in calls
+            ]
+            images = [image for result in results for image in result.images]
+            shown = (
+                [self._with_images("The images from that:", images)]
+                if images and self._sees_images
+                else []
+            )
+            messages += [ModelRequest([*returns, *shown]), part.response]
+        return [*self.prompt.opening.messages, *messages[::-1]]
 
     async def drop_images(self) -> bool:
         """Many models take none. Says so, unless there were none."""
-        if not any(self._exchange.images.values()):
+        any_shown = any(self._exchange.images.values()) or any(r.images for r in self.results)
+        if not (any_shown and self._sees_images):
             return False
-        self._exchange.images.clear()
-        told = self._exchange.asked[-1].reply(
-            "The model did not take the image, so I answer without it."
-        )
+        self._sees_images = False
+        told = self.call.publicly("The model did not take the image, so I answer without it.")
         await self._scene.say("no-images", [told])
         return True
 
-    async def run_tools(self, step: int, response: ModelResponse, tools: list[type[Tool]]) -> None:
-        returns = []
+    async def run_tools(self, step: int, response: ModelResponse) -> None:
+        self._parts.append(current := _Round(response, []))
         for position, part in enumerate(response.tool_calls):
-            call = replace(
-                self._exchange.asked[-1],
-                audience=self.prompt.audience,
-                id=short_id(self._scene.turn.id, str(step), str(position)),
-            )
-            self._results.append(result := await run_tool(tools, part, self._context(call)))
-            returns.append(ToolReturnPart(part.tool_name, result.text, part.tool_call_id))
-        self._parts += [response, ModelRequest(returns)]
+            call = replace(self.call, id=short_id(self._scene.turn.id, str(step), str(position)))
+            result = Result(text=f"Not run: a step takes {_CALLS_A_ROUND} calls.")
+            if position < _CALLS_A_ROUND:
+                result = await self._toolbox.run(part, self._context(call))
+            current.results.append(result)
         self.rounds += 1
 
-    async def record(self, id: str, reply: str) -> None:
-        """Only the reply enters history: no tool result, and no note."""
-        scene, audience = self._scene, self.prompt.audience
-        asked = " ".join(call.event.text for call in self._exchange.asked)
-        notes = self._notes_shown()
-        repeats = [
-            *repeated(reply, asked, notes),
-            *(f"{audience.history}/{id}" for id in self._heard),
-        ]
-        message = Message(
-            id=scene.place.message_id(id),
-            speaker=scene.place.bot.capitalize(),
-            text=reply,
-            at=now(),
-            thread=scene.place.conversation,
-            from_bot=True,
-            unlisted=bool(audience.memory_off),
-            repeats=tuple(dict.fromkeys(repeats)),
-        )
-        await scene.memory.history.record(audience.history, [message])
-        # For `why`: the notes that it drew on come first, then the recalled ones.
-        given = sorted(
-            dict.fromkeys(note.ref for note in notes[::-1]), key=lambda r: r not in repeats
-        )
-        store = scene.app.store
-        await store.redis.set(
-            store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK
-        )
-
-    def _notes_shown(self) -> list[Note]:
-        return [*self.prompt.notes, *(note for result in self._results for note in result.notes)]
+    def _with_images(self, text: str, images: list[tuple[bytes, str]]) -> UserPromptPart:
+        shown = [BinaryContent(data, media_type=kind) for data, kind in images if self._sees_images]
+        return UserPromptPart([text, *shown] if shown else text)
 
     def _context(self, call: Call) -> Context:
-        messages, results = self.prompt.messages, self._results
-        names = {message.speaker for message in messages}
-        names |= {note.origin.name for note in self._notes_shown()}
+        results = self.results
+        names = {message.speaker for message in self.prompt.messages}
+        names |= {note.origin.name for note in self.notes_shown}
         names |= {speaker for result in results for speaker in result.speakers}
-        outside = any(m.outside for m in messages) or any(result.outside for result in results)
-        heard, remembered = frozenset(self._heard), self._exchange.remembered
-        return Context(call, self.prompt, heard, outside, " ".join(names), remembered)
+        rounds = [part for part in self._parts if isinstance(part, _Round)]
+        arguments = [c.args_as_json_str() for one in rounds for c in one.response.tool_calls]
+        return Context(
+            call,
+            self.prompt,
+            new=frozenset(self.heard),
+            remembered=self._exchange.remembered,
+            outside_data=self.prompt.outside_data or any(result.outside for result in results),
+            names=" ".join(names),
+            earlier=list(zip(arguments, results, strict=False)),
+        )

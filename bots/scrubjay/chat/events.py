@@ -76,6 +76,13 @@ class Kind(StrEnum):
     # Timers: a conversation has gone quiet; proposals have waited for a day.
     QUIET = "quiet"
     REMINDER = "reminder"
+    # More timers: a routine is due; a draft was not approved in time.
+    ROUTINE = "routine"
+    LAPSED = "lapsed"
+    # To a helper, and back from it.
+    TASK = "task"
+    CALLED_OFF = "called-off"
+    REPORT = "report"
 
 
 class File(BaseModel, frozen=True):
@@ -105,6 +112,10 @@ class Event(BaseModel, frozen=True):
     had_secret: bool = False
     files: tuple[File, ...] = ()
     forwarded: str = ""
+    # For a task, which a model wrote: the links that people or results had given it.
+    links: tuple[str, ...] = ()
+    # For a report: the notes that it gives away, so that it goes if they are forgotten.
+    repeats: tuple[str, ...] = ()
     # Caught up so long after it was sent that an answer may no longer be wanted.
     late: bool = False
 

@@ -33,6 +33,8 @@ class Room:
 
     private: bool = True
     members_only: bool = False
+    # The Discord roles that can read it.
+    groups: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,21 @@ from scrubjay.chat.events import LOCAL, Event, Kind
 # Those worth suggesting as someone types.
 COMMAND_WORDS = (
     *("remember", "teach", "forget", "memory", "panel", "why", "about", "share", "undo", "flush"),
-    *("dream", "review", "learning on", "learning off", "link", "timezone", "stop", "new", "help"),
+    *(
+        "dream",
+        "review",
+        "learning on",
+        "learning off",
+        "routines",
+        "helpers",
+        "link",
+        "timezone",
+        "stop",
+        "new",
+        "help",
+    ),
 )
-_WORD = r"([A-Za-z]+)(?:\s+(.*))?"
+_WORD = r"([A-Za-z][A-Za-z0-9-]*)(?:\s+(.*))?"
 _BARE = re.compile(_WORD, re.DOTALL)
 _IN_CHAT = re.compile(rf"(?:!|/jay\s+){_WORD}", re.DOTALL)
 _IN_TERMINAL = re.compile(rf"(?:!|/jay\s+|/){_WORD}", re.DOTALL)

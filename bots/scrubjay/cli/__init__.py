@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 import typer
 
-from scrubjay.cli import evaluation, history, memory, setup, turns
+from scrubjay.cli import evaluation, history, memory, setup, turns, usage
 from scrubjay.cli.running import reporting, with_store
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(setup.app)
 app.add_typer(evaluation.app)
+app.add_typer(usage.app)
 app.add_typer(memory.app, name="memory")
 app.add_typer(history.app, name="history")
 app.add_typer(turns.app, name="turns")
@@ -54,7 +55,9 @@ def chat(
         if name is not None and not re.fullmatch(NAME, name):
             raise typer.BadParameter("use letters, digits and . @ + - _", param_hint=flag)
     person = (user or operator_name()).lower()
-    with_store(lambda store: services.chat(store, person, bot.lower()), model=model)
+    with_store(
+        lambda store: services.chat(store, person, bot.lower()), bot=bot.lower(), model=model
+    )
 
 
 @app.command()

@@ -30,7 +30,7 @@ def evaluate(
 
     start_logging(service=False)
     with reporting():
-        settings, bot = load_settings(), bot.lower()
-        endpoint = running.choose(settings, bot, model)
+        settings, bot = load_settings(bot.lower(), model=model), bot.lower()
+        endpoint = running.choose(settings, bot)
         report = uvloop.run(running.evaluate(settings, bot, endpoint, timeout, max_tokens))
         print(report.as_json(verbose) if as_json else report.as_text(verbose))

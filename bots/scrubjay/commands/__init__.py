@@ -3,9 +3,20 @@
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 
+from scrubjay import approvals, helpers
 from scrubjay.call import Call
 from scrubjay.chat.posts import Post
-from scrubjay.commands import browsing, channels, help, identity, notes, panel, personal, review
+from scrubjay.commands import (
+    browsing,
+    channels,
+    help,
+    identity,
+    notes,
+    panel,
+    personal,
+    review,
+    routines,
+)
 from scrubjay.upkeep import jobs
 from scrubjay_memory.errors import Refused
 
@@ -38,6 +49,10 @@ COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
     "mute": channels.mute,
     "unmute": channels.unmute,
     "new": channels.new,
+    "allow": approvals.allow,
+    "deny": approvals.deny,
+    "helpers": helpers.command,
+    "routines": routines.routines,
     "help": help.help,
 }
 # These wait for the model at length, so they run beside the conversation.

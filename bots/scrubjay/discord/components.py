@@ -38,6 +38,15 @@ def view(post: Post) -> discord.ui.View:
     return buttons
 
 
+def body(post: Post, *, ephemeral: bool = False) -> dict[str, Any]:
+    return {
+        "content": content(post),
+        "components": view(post).to_components(),
+        "flags": discord.MessageFlags(ephemeral=ephemeral, suppress_embeds=True).value,
+        "allowed_mentions": discord.AllowedMentions.none().to_dict(),
+    }
+
+
 def form(label: str, initial: str, command: str) -> discord.ui.Modal:
     modal = discord.ui.Modal(title=label, custom_id=f"|{command}")
     field: discord.ui.TextInput[Any] = discord.ui.TextInput(

@@ -57,7 +57,9 @@ class Directory:
             isinstance(channel, discord.TextChannel) and channel.is_news()
         )
         members_only = not open_to_all and await self._only_named_roles_read(channel)
-        return Room(private=place.private_thread or not public, members_only=members_only)
+        roles = [] if place.private_thread else guild.roles
+        groups = frozenset(str(r.id) for r in roles if channel.permissions_for(r).view_channel)
+        return Room(place.private_thread or not public, members_only, groups)
 
     async def can_read(self, place: Place, user: str) -> bool:
         channel = await self._channels.get(f"{place.workspace}:{place.channel}")

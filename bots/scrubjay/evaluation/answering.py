@@ -1,7 +1,6 @@
 """Answering from memory: a direct chat's prompt and tools, over a case's own notes."""
 
 from collections.abc import Sequence
-from string import Template
 
 from pydantic_ai.messages import (
     ModelMessage,
@@ -13,8 +12,8 @@ from pydantic_ai.messages import (
 )
 
 from scrubjay.agent import memory_tools
-from scrubjay.agent.model import Model, prompt_text
-from scrubjay.agent.tools import definition
+from scrubjay.agent.model import Model
+from scrubjay.agent.prompt import instructions
 from scrubjay.evaluation import replies
 from scrubjay.evaluation.cases import ASKER, NOW, PERSONAL, TEAM, Answer, Known
 from scrubjay.evaluation.marks import RIGHT, Grade, Mark
@@ -49,19 +48,13 @@ async def mark(
 
 def _system(notes: Sequence[Note], settings: Settings, bot: str) -> str:
     scopes = [Loaded(s, "", tuple(n for n in notes if n.scope == s)) for s in (TEAM, PERSONAL)]
-    where = f"a direct chat with {ASKER}"
-    parts = [
-        Template(prompt_text("instructions")).substitute(name=bot.capitalize(), where=where),
-        prompt_text("memory"),
-        settings.bot(bot).instructions,
-        # The default room: nothing here could recall a note that a smaller one left out.
-        f"<memory>\n{snapshot(scopes, NOW, Settings().context_bytes).text}\n</memory>",
-    ]
-    return "\n\n".join(filter(None, parts))
+    # The default room: nothing here could recall a note that a smaller one left out.
+    memory = snapshot(scopes, NOW, Settings().context_bytes).text
+    return f"{instructions(settings, bot, ASKER, True)}\n\n<memory>\n{memory}\n</memory>"
 
 
 async def _reply(model: Model, messages: list[ModelMessage], notes: Sequence[Note]) -> str:
-    tools = [definition(tool) for tool in memory_tools.MEMORY_TOOLS]
+    tools = [tool.definition() for tool in (*memory_tools.READING, *memory_tools.WRITING)]
     for _ in range(_MOST_ROUNDS):
         response = await model.ask(messages, tools)
         if not response.tool_calls:

@@ -20,14 +20,11 @@ from scrubjay_queue.errors import GiveUp
 _SUSPICIOUS = 10
 
 
-def choose(settings: Settings, bot: str, name: str | None) -> Endpoint:
+def choose(settings: Settings, bot: str) -> Endpoint:
     """Never the fallback, whose answers would count as the first model's."""
     if bot != DEFAULT_BOT and bot not in settings.bots:
         known = ", ".join(dict.fromkeys([DEFAULT_BOT, *settings.bots]))
         raise Problem(f"The settings have no bot called {bot}. Choose from: {known}.")
-    if name:  # it outranks the bot's own model too
-        own = settings.bot(bot).model_copy(update={"model": name})
-        settings = settings.model_copy(update={"bots": {bot: own}})
     endpoints = choose_model(settings, bot)
     if endpoints is None:
         raise Problem(f"There is no model to score. {how_to_connect()}")

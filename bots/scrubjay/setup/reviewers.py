@@ -162,11 +162,8 @@ class Reviewers:
         managers = [one.user for one in seat.people if may_review(self._settings, one, team)]
         if room.private:
             managers = [user for user in managers if await seat.inspector.can_read(place, user)]
-        if not managers and (room.private or not seat.roles):
-            by_id = " Name one by user id too: a role's members cannot be listed." * bool(
-                seat.roles
-            )
-            raise Problem(f"No manager is known to see {name}. Add one to it.{by_id}")
+        if not managers and room.groups.isdisjoint(self._settings.managers):
+            raise Problem(f"No manager is known to see {name}. Add one to it.")
         return name
 
     async def _allows_team_notes(self, place: Place) -> bool:

@@ -111,6 +111,8 @@ async def open_api(settings: Settings, bot: str) -> AsyncIterator[Api]:
     token, name = settings.bot(bot).slack_bot_token, credential(bot, "slack_bot_token")
     if token is None:
         raise Problem(f"Slack needs {name} too: the bot token, which starts with xoxb-.")
+    if token.get_secret_value().strip().startswith("xoxp-"):
+        raise Problem(f"{name} is a person's token. Use the bot's, which starts with xoxb-.")
     timeout = aiohttp.ClientTimeout(total=30)
     async with aiohttp.ClientSession(timeout=timeout, trace_configs=[lease_guard()]) as session:
         client = AsyncWebClient(

@@ -123,7 +123,9 @@ class Directory:
             readers = await asyncio.gather(*map(self._readers.get, members))
         except Undeliverable:
             return Room()
-        inside = (self._is_member(user) or user.get("deleted") for user in readers)
+        inside = (
+            self._is_member(user) or user.get("deleted") or user.get("is_bot") for user in readers
+        )
         return Room(private, members_only=all(inside))
 
     async def _open_direct(self, user: str) -> str:

@@ -20,6 +20,9 @@ async def run_job(call: Call) -> None:
     elif model := await call.scene.app.model(call.event.place.bot):
         await notice(call, model)
         if call.person.admitted:
+            from scrubjay.agent.compacting import compact_if_long
+
+            await compact_if_long(call, model)
             await keep_up(call, model, asked=False)
 
 
@@ -47,7 +50,7 @@ async def dream(call: Call, _: str) -> list[Post]:
 
 async def _remind(call: Call) -> list[Post]:
     """One message a day at most to each place where cards have waited for a day."""
-    app, team = call.scene.app, call.event.text
+    app, team = call.scene.app, call.event.about
     waiting = await call.memory.review.waiting(team)
     if not waiting:
         return []

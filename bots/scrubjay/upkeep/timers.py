@@ -9,14 +9,20 @@ from scrubjay_queue.entry import Entry, Lane
 REMIND_AFTER = 24 * 3600.0
 
 
-async def when_quiet(store: Store, last: Event) -> None:
+async def when_quiet(store: Store, last: Event, *, now: bool = False) -> None:
     """Each new message moves the timer on."""
     timer = f"quiet:{last.place.conversation}"
-    await _set(store, timer, store.settings.quiet_seconds, last, Kind.QUIET, "", keep=False)
+    await _set(
+        store, timer, 0 if now else store.settings.quiet_seconds, last, Kind.QUIET, "", keep=False
+    )
 
 
 async def remind_later(store: Store, cause: Event, team: str) -> None:
     await _set(store, f"remind:{team}", REMIND_AFTER, cause, Kind.REMINDER, team, keep=True)
+
+
+async def lapse(store: Store, cause: Event, draft: str, seconds: float) -> None:
+    await _set(store, f"draft:{draft}", seconds, cause, Kind.LAPSED, draft, keep=True)
 
 
 async def at_once(store: Store, command: Event) -> None:
@@ -27,9 +33,9 @@ async def at_once(store: Store, command: Event) -> None:
 
 
 async def _set(
-    store: Store, timer: str, seconds: float, cause: Event, kind: Kind, text: str, keep: bool
+    store: Store, timer: str, seconds: float, cause: Event, kind: Kind, about: str, keep: bool
 ) -> None:
-    event = Event(kind=kind, id=uuid4().hex, place=cause.place, user=cause.user, text=text)
+    event = Event(kind=kind, id=uuid4().hex, place=cause.place, user=cause.user, about=about)
     entry = Entry(
         id=event.id, payload=event.model_dump_json(exclude_defaults=True), lane=Lane.BACKGROUND
     )

@@ -14,10 +14,17 @@ local function changed(scope)
   call('ZADD', prefix .. 'changed', call('INCR', prefix .. 'serial'), scope)
 end
 
+-- Outdates the summaries of a scope's conversations.
+local function corrected(scope) call('HINCRBY', prefix .. 'corrections', scope, 1) end
+
 -- Counted, since two forgotten notes may share a message and only one may come back.
 local function hide(note, refs)
   if call('HSETNX', prefix .. 'hid', note, cjson.encode(refs)) == 0 then return end
-  for _, ref in ipairs(refs) do call('HINCRBY', prefix .. 'gone', ref, 1) end
+  for _, ref in ipairs(refs) do
+    call('HINCRBY', prefix .. 'gone', ref, 1)
+    local scope, id = string.match(ref, '^([^/]*)/(.*)$')
+    if call('HEXISTS', key('messages', scope), id) == 1 then corrected(scope) end
+  end
 end
 
 local function unhide(note)

@@ -1,6 +1,6 @@
 -- Runs ahead of every script. The keys, after the prefix:
 --   inbox:C, later:C  entries that wait, from people and from background work
---   again:C           set-aside turns that the operator has sent back
+--   again:C           turns that come back from being set aside or parked
 --   state:C           the lease or the pending rq job; absent while the conversation is idle
 --   turn:ID           a turn's entries, tries and saved steps
 --   due               deadlines: "c:C" for a lease or wake-up, "t:ID" for a timer
@@ -67,5 +67,33 @@ local function held(conversation, token)
   if holder ~= token then return nil end
   due(conversation, lease)
   return prefix .. 'turn:' .. turn, turn
+end
+
+-- Frees a conversation of its turn, and wakes it if more waits.
+local function move_on(conversation)
+  call('DEL', prefix .. 'state:' .. conversation)
+  local waiting = call('LINDEX', prefix .. 'inbox:' .. conversation, -1)
+  if waiting then
+    wake(conversation, cjson.decode(waiting).lane)
+  elseif call('EXISTS', prefix .. 'again:' .. conversation) == 1 then
+    wake(conversation, 'group')
+  elseif call('EXISTS', prefix .. 'later:' .. conversation) == 1 then
+    wake(conversation, 'background')
+  else
+    call('ZREM', prefix .. 'due', 'c:' .. conversation)
+  end
+end
+
+-- Returns a turn that was set aside or parked to its conversation.
+local function send_back(shelf, id)
+  local record = call('HGET', prefix .. shelf, id)
+  if not record then return false end
+  local conversation = cjson.decode(record).conversation
+  call('HDEL', prefix .. shelf, id)
+  call('HSET', prefix .. 'turn:' .. id, 'tries', 0)
+  call('HINCRBY', prefix .. 'turn:' .. id, 'round', 1)
+  call('RPUSH', prefix .. 'again:' .. conversation, id)
+  if call('EXISTS', prefix .. 'state:' .. conversation) == 0 then wake(conversation, 'group') end
+  return true
 end
 

@@ -1,0 +1,43 @@
+"""Sends a turn's answer, and keeps it in history."""
+
+import json
+
+from scrubjay import helpers
+from scrubjay.agent.transcript import Transcript
+from scrubjay.chat.events import now
+from scrubjay.chat.posts import Post
+from scrubjay.draft import REPLY, Draft
+from scrubjay.exchange import Exchange
+from scrubjay_memory.history import Message, repeated
+
+_WEEK = 7 * 24 * 3600
+
+
+async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: str) -> None:
+    scene, audience, notes = exchange.scene, transcript.prompt.audience, transcript.notes_shown
+    store = scene.app.store
+    drawn_on = repeated(text, " ".join(call.event.text for call in exchange.asked), notes)
+    if exchange.helper_kind:
+        await helpers.report(store, transcript.call.event, text or "It gave no report.", drawn_on)
+        return
+    if not text and not draft.is_posted and any(result.posts for result in transcript.results):
+        return  # the tools have said it all
+    text = text or "The model gave an empty answer."
+    id = await draft.finish(REPLY, Post(place=scene.place, text=text, markdown=True))
+
+    # Only the reply enters history: no tool result, and no note.
+    answered = [f"{audience.history}/{id}" for id in sorted(transcript.heard)]
+    message = Message(
+        id=scene.place.message_id(id or scene.turn.id),
+        speaker=scene.place.bot.capitalize(),
+        text=text,
+        at=now(),
+        thread=scene.place.conversation,
+        from_bot=True,
+        unlisted=bool(audience.memory_off),
+        repeats=tuple(dict.fromkeys(drawn_on + answered)),
+    )
+    await scene.memory.history.record(audience.history, [message])
+    # For `why`: the notes that it drew on come first, then the recalled ones.
+    given = list(dict.fromkeys([*drawn_on, *(note.ref for note in notes[::-1])]))
+    await store.redis.set(store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK)
