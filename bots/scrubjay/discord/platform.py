@@ -83,7 +83,10 @@ class DiscordPlatform(Directory):
         channel, text, view = self._channel(place), components.content(post), components.view(post)
         with discord_errors():
             if post.replaces:
-                await channel.get_partial_message(int(post.replaces)).edit(content=text, view=view)
+                # discord.py's own edit sends no flags, which may bring link previews back.
+                path = "/channels/{channel_id}/messages/{message_id}"
+                route = Route("PATCH", path, channel_id=channel.id, message_id=post.replaces)
+                await self._client.http.request(route, json=components.body(post))
                 return post.replaces
             sent = await channel.send(text, view=view, nonce=delivery, suppress_embeds=True)
         return str(sent.id)
@@ -98,12 +101,7 @@ class DiscordPlatform(Directory):
             webhook_id=self._client.application_id,
             webhook_token=post.reply_to,
         )
-        body = {
-            "content": components.content(post),
-            "components": components.view(post).to_components(),
-            "flags": discord.MessageFlags(ephemeral=not post.replaces, suppress_embeds=True).value,
-            "allowed_mentions": discord.AllowedMentions.none().to_dict(),
-        }
+        body = components.body(post, ephemeral=not post.replaces)
         try:
             with discord_errors():
                 await self._client.http.request(route, json=body)
