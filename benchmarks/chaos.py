@@ -103,6 +103,8 @@ class Chaos:
                 await slack.redeliver(pick.choice(self.said))
 
     def answer(self, request):
+        if not request.stream:  # background work: noticing, or compacting a long conversation
+            return '{"notes": []}'
         turn = list(
             itertools.takewhile(lambda m: not m[1].startswith("Answer"), request.messages[::-1])
         )
