@@ -1,6 +1,7 @@
 """The access rule: who is answered, which teams they belong to, and which they manage."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from scrubjay.chat.events import LOCAL, Place
 from scrubjay.chat.platform import Membership, Profile
@@ -21,6 +22,10 @@ class Person:
     manages: tuple[str, ...]
     # May have routines, helpers and the shell.
     may_automate: bool
+    erased_at: datetime | None = None
+
+    def has_erased(self, said_at: datetime) -> bool:
+        return self.erased_at is not None and said_at <= self.erased_at
 
 
 def team_of(settings: Settings, team: str) -> str:

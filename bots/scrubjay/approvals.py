@@ -27,6 +27,8 @@ class _Waiting(BaseModel):
 async def ask(call: Call, shown: str) -> str | None:
     """None once approved; otherwise what to tell the model."""
     scene, store, step = call.scene, call.scene.app.store, f"approval:{call.id}"
+    if call.audience.author is None:
+        return "Not done: it needs approval, and several people asked at once. One must ask alone."
 
     async def open_it() -> str:
         waiting = _Waiting(turn=scene.turn.id, person=call.person.key).model_dump_json()

@@ -39,6 +39,10 @@ def headline(proposal: Proposal) -> str:
     if change.action == Action.TIDY:
         summary = any(note.covers for note in change.added)
         return f"{who} {'a summary of archived' if summary else 'to tidy the'} {kind} notes:"
+    if len(change.added) == len(change.dropped) == 1 and not change.superseded:
+        before, after = change.dropped[0], change.added[0]
+        if before.pinned != after.pinned:
+            return f"{who} to {'pin' if after.pinned else 'unpin'} a {kind} note:"
     if change.action == Action.UNDO and change.added:
         return f"{who} to bring back a {kind} note:"
     return f"{who} {'' if change.added else 'to forget '}a {kind} note:"

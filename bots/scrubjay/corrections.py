@@ -5,6 +5,7 @@ from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.reading import part_ids
 from scrubjay.scene import Scene
+from scrubjay.shelves import discard_turns
 from scrubjay_memory.review import Decision, State
 from scrubjay_memory.scopes import user_scope
 
@@ -17,6 +18,9 @@ async def correct(scene: Scene, event: Event) -> None:
         await history.edit(scope, event.about, await scene.with_names(event.text))
         return
     await history.retract(scope, [event.about, *part_ids(event.about)])
+    await discard_turns(
+        scene.app.store, lambda events: all(e.id == event.about for e in events), place.conversation
+    )
 
     async def withdraw() -> list[Post]:
         review, ref, posts = scene.memory.review, f"{scope}/{event.about}", []

@@ -5,18 +5,19 @@ import logging
 import shutil
 from contextlib import suppress
 from datetime import timedelta
-from typing import get_args
 from uuid import uuid4
 
 from redis import RedisError
 
 from scrubjay import helpers
-from scrubjay.chat.events import LOCAL, Event, now
+from scrubjay.chat.events import LOCAL, now
 from scrubjay.routines import firing
+from scrubjay.shelves import discard_turns
 from scrubjay.store.connection import Store
+from scrubjay.tools.browser_profile import profile_folder
 from scrubjay_memory import erasing
+from scrubjay_memory.people import Identity
 from scrubjay_memory.scopes import user_scope
-from scrubjay_queue import aside
 
 log = logging.getLogger(__name__)
 _HOUR = 3600
@@ -25,19 +26,21 @@ _HOUR = 3600
 async def erase_person(store: Store, person: str) -> str:
     """Returns what to tell whoever asked."""
     accounts = (await store.memory.people.identity(person)).accounts
+    # First, so that a turn that is under way can add nothing behind the erasure.
+    await store.memory.people.save(
+        *(Identity(accounts=(one,), erased_at=now()) for one in accounts)
+    )
     scopes = [scope for account in accounts for scope in await erasing.erase(store.memory, account)]
-    await store.memory.people.delete(accounts)
-    for shelf in get_args(aside.Shelf):
-        for turn in await aside.list_set_aside(store.queue, shelf):
-            entries = await aside.entries_of(store.queue, turn.id)
-            events = (Event.model_validate_json(entry.payload) for entry in entries)
-            if any(event.place.account(event.user) in accounts for event in events):
-                await aside.discard(store.queue, turn.id, shelf)
+    await discard_turns(
+        store, lambda events: any(e.place.account(e.user) in accounts for e in events)
+    )
     for account in accounts:
         await firing.erase(store, account)
         for helper in await helpers.running(store, account):
             await helpers.cancel(store, account, helper)
-        await asyncio.to_thread(shutil.rmtree, store.settings.workspace(user_scope(account)), True)
+        own = user_scope(account)
+        for folder in (store.settings.workspace(own), profile_folder(store.settings, own)):
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
     for name in (a.partition(":")[2] for a in accounts if a.startswith(f"{LOCAL}:")):
         async for mailbox in store.redis.scan_iter(store.key("mailbox", name, "*"), 5000):
             await store.redis.delete(mailbox)

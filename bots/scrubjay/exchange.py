@@ -17,6 +17,7 @@ from scrubjay.corrections import correct
 from scrubjay.routines import firing
 from scrubjay.scene import Scene
 from scrubjay.settings import HelperSettings
+from scrubjay.shelves import discard_turns
 from scrubjay.upkeep import timers
 from scrubjay.upkeep.jobs import run_job
 from scrubjay.usage import charged_to
@@ -36,6 +37,8 @@ class Exchange:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.asked: list[Call] = []
+        # The ids of those that the model has been shown.
+        self.heard: set[str] = set()
         # The texts of those that code has already made a note of.
         self.remembered: list[str] = []
         # What the model is told about this turn's messages.
@@ -110,7 +113,9 @@ class Exchange:
             await helpers.report(store, call.event, "It could not start on this worker.")
 
     async def _be_prompted(self, call: Call, remark: str) -> None:
-        await self.scene.memory.history.record(call.audience.history, [call.as_message()])
+        # A model wrote it, perhaps from a personal note, and a channel has not seen it.
+        if call.audience.channel is None:
+            await self.scene.memory.history.record(call.audience.history, [call.as_message()])
         self.remarks.append(remark)
         self.asked.append(call)
 
@@ -181,6 +186,9 @@ class Exchange:
             await self._record(call)
 
     async def _hear(self, call: Call) -> None:
+        history = self.scene.memory.history
+        if self.scene.turn.round and await history.hidden(call.audience.history, [call.event.id]):
+            return  # it was deleted or forgotten while its turn was away
         if self._has_model and not call.event.place.direct:
             await self._read_around(call)
         await self._record(call)
@@ -204,7 +212,12 @@ class Exchange:
             return
         await self._run(call, word, argument)
         if word in ("stop", "new") or (word, argument.lower()) == ("forget", "me confirm"):
-            self.asked.clear()
+            # Other people's messages that were still waiting get their answer.
+            self.asked = [
+                c
+                for c in self.asked
+                if c.event.id not in self.heard and c.person.key != call.person.key
+            ]
         elif self.asked:  # the command may have changed a switch
             audience = await self.scene.audience([self.asked[-1].person])
             self.asked[-1] = replace(self.asked[-1], audience=audience)
@@ -212,7 +225,9 @@ class Exchange:
     async def _run(self, call: Call, word: str, argument: str) -> None:
         async def work() -> list[Post]:
             if word == "stop":
-                return [call.reply("Stopped." if self.asked else "I was not working on anything.")]
+                here, store = call.event.place.conversation, self.scene.app.store
+                stopped = await discard_turns(store, lambda _: True, here, ["parked"]) or self.asked
+                return [call.reply("Stopped." if stopped else "I was not working on anything.")]
             posts = await run_command(call, word, argument)
             return await panel.around(call, posts) if call.event.place.home else posts
 

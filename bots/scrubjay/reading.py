@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from scrubjay.call import Call
-from scrubjay.chat.events import File
+from scrubjay.chat.events import File, now
 from scrubjay.chat.syntax import command_in
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
@@ -78,7 +78,12 @@ async def around(call: Call) -> list[Message]:
             people = dict(zip(users, await asyncio.gather(*map(scene.person, users)), strict=True))
             audience = await scene.audience(list(people.values()))
             messages = []
+            days = scene.settings.history_days
             for event in events:
+                if people[event.user].has_erased(event.at) or (
+                    days and (now() - event.at).days >= days
+                ):
+                    continue
                 text = await scene.with_names(f"{event.text}\n{_quoted(event.forwarded)}".strip())
                 said = event.but(text=blank(printable(text)), place=scene.place)
                 messages.append(
@@ -101,14 +106,14 @@ async def _read(call: Call, file: File) -> str | tuple[bytes, str]:
     if file.type in _IMAGES:
         return content, file.type
     if file.type == "application/pdf":
-        return await asyncio.to_thread(_pdf_text, content)
+        return await asyncio.to_thread(pdf_text, content)
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := content.decode("utf-8-sig")):
             return text.strip() or "(empty)"
     raise Refused("I read UTF-8 text and code, PDFs, and PNG, JPEG, GIF and WebP images")
 
 
-def _pdf_text(content: bytes) -> str:
+def pdf_text(content: bytes) -> str:
     from pypdf import PdfReader
 
     try:

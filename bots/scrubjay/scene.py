@@ -31,7 +31,12 @@ class Scene:
         profile = await self.platform.profile(user, fresh=fresh)
         person = person_at(self.settings, self.place, user, profile)
         known = await self.memory.people.identity(person.key)
-        return replace(person, accounts=known.accounts, zone=known.zone or person.zone)
+        return replace(
+            person,
+            accounts=known.accounts,
+            zone=known.zone or person.zone,
+            erased_at=known.erased_at,
+        )
 
     async def with_names(self, text: str) -> str:
         """Both platforms write a mention as <@ID>."""
@@ -41,13 +46,15 @@ class Scene:
 
     async def audience(self, people: Sequence[Person]) -> Audience:
         place = self.place
-        keys = [person.key for person in people]
+        accounts = [(person.key, account) for person in people for account in person.accounts]
         team_allowed, learning, kept_out, *off = await self.memory.switches.read(
             *((switch, place.channel_scope) for switch in _OF_A_CHANNEL),
-            *((Switch.MEMORY_OFF, bot_scope(place.bot, p.accounts[0])) for p in people),
+            *((Switch.MEMORY_OFF, bot_scope(place.bot, account)) for _, account in accounts),
         )
-        authors = frozenset(keys)
-        memory_off = frozenset(key for key, is_off in zip(keys, off, strict=True) if is_off)
+        authors = frozenset(person.key for person in people)
+        memory_off = frozenset(
+            key for (key, _), is_off in zip(accounts, off, strict=True) if is_off
+        )
         if not self.settings.memory:
             memory_off = authors
         linked = tuple(person.accounts for person in people)

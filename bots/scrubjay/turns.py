@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 
 from scrubjay import helpers
 from scrubjay.app import App
-from scrubjay.chat.events import Event, Kind, now
+from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Post
 from scrubjay.draft import Draft
 from scrubjay.exchange import Exchange
@@ -33,27 +33,28 @@ class Turns:
         except RateLimited as limit:
             raise Postpone(limit.seconds) from limit
         except Unreachable as error:
-            waited = (now() - _first_event(turn).at).total_seconds()
-            if waited > turn.scripts.limits.keep_sending:
+            if turn.age > turn.scripts.limits.keep_sending and not turn.round:
                 raise GiveUp(str(error)) from error
             log.warning("A turn waits for its platform: %s", error)
-            raise Postpone(min(1 + waited / 2, 30)) from error
+            raise Postpone(min(1 + turn.age / 2, 30)) from error
         except Undeliverable as error:
             raise GiveUp(str(error)) from error
 
     async def _run(self, turn: Turn) -> None:
         exchange = Exchange(self._scene(turn))
         await exchange.take(turn.entries)
+        answered = True
         if exchange.asked:
             last = exchange.asked[-1].event
             async with (
                 working(exchange.scene, last) if last.kind == Kind.MESSAGE else nullcontext()
             ):
-                await self._answer(exchange)
+                answered = await self._answer(exchange)
         await exchange.watch_for_quiet()
-        await _routines_ended(exchange.scene, failed=False)
+        await _routines_ended(exchange.scene, failed=not answered)
 
-    async def _answer(self, exchange: Exchange) -> None:
+    async def _answer(self, exchange: Exchange) -> bool:
+        """False if it could only say why no model answers."""
         scene, kind = exchange.scene, exchange.helper_kind
         if model := await self._app.model(scene.place.bot, kind.model if kind else None):
             from scrubjay.agent.loop import converse
@@ -63,13 +64,15 @@ class Turns:
                     await converse(exchange, model)
             except OverCap as cap:
                 await self._say_why_not(scene, f"{cap} That starts afresh at midnight UTC.")
-            return
+                return False
+            return True
 
         async def without_a_model() -> str:
             return f"No model is connected. {await exchange.matching_notes()}\n{how_to_connect()}"
 
         text = await exchange.scene.turn.step("notes", TEXT, without_a_model)
         await exchange.scene.say("notes", [Post(place=exchange.scene.place, text=text)])
+        return False
 
     async def gave_up(self, turn: Turn, reason: str | None) -> None:
         events = [Event.model_validate_json(entry.payload) for entry in turn.all_entries]

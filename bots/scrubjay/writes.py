@@ -137,6 +137,8 @@ async def _decide(call: Call, request: Request) -> tuple[Verdict, Call]:
     if verdict.outcome == Outcome.REFUSE:
         raise Refused(f"Nothing was changed: {verdict.reason}.")
     call = await call.on_behalf_of(verdict.author)
+    if (await call.scene.person(call.person.user)).has_erased(call.event.at):
+        raise Refused("Nothing was changed: they have asked to be forgotten since.")
     may_teach = verdict.scope in call.person.teams or call.person.is_bot
     if kind_of(verdict.scope) == Kind.TEAM and not may_teach:
         raise Refused("Only the team's members can propose changes to its notes.")

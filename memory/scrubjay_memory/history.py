@@ -42,6 +42,8 @@ class Summary(BaseModel, frozen=True):
     corrections: int
     repeats: list[str]
     outside: bool
+    # What could be read when it was written. It is used only where all of that still can.
+    scopes: list[str]
 
 
 class Thread(BaseModel):
@@ -56,7 +58,13 @@ class History:
         self._db = database
 
     async def record(
-        self, scope: str, messages: Iterable[Message], *, context: bool = True, unread: bool = False
+        self,
+        scope: str,
+        messages: Iterable[Message],
+        *,
+        context: bool = True,
+        unread: bool = False,
+        answers: str = "",
     ) -> int:
         """Add the messages whose ids are new.
 
@@ -68,7 +76,7 @@ class History:
             thread = message.thread if context else ""
             stored = safe.model_dump_json(exclude_defaults=True)
             rows.append((safe.id, thread, safe.author, stored, unread))
-        return int(await self._db.run("record", scope, json.dumps(rows)))
+        return int(await self._db.run("record", scope, json.dumps(rows), answers))
 
     async def recent(self, scope: str, thread: str) -> Thread:
         corrections, summary, *stored = await self._db.run(

@@ -1,8 +1,8 @@
 """What people have told Scrubjay about their accounts: which are one person's, and their zone."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
 from scrubjay_memory.database import Database
 
@@ -11,6 +11,11 @@ class Identity(BaseModel, frozen=True):
     # The first one's scopes take the new notes; all are read.
     accounts: tuple[str, ...]
     zone: str | None = None
+    # Nothing that they said before this may be stored or learned again.
+    erased_at: AwareDatetime | None = None
+
+    def but(self, **fields: Any) -> "Identity":
+        return self.model_copy(update=fields)
 
 
 class People:
@@ -27,6 +32,3 @@ class People:
             for account in identity.accounts:
                 pipeline.hset(self._key, account, identity.model_dump_json())
         await pipeline.execute()
-
-    async def delete(self, accounts: Sequence[str]) -> None:
-        await self._redis.hdel(self._key, *accounts)

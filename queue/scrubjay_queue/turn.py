@@ -66,6 +66,11 @@ class Turn:
         return True
 
     @property
+    def age(self) -> float:
+        """Seconds since it was first claimed."""
+        return time.time() - int(self.id.partition("-")[0]) / 1000
+
+    @property
     def all_entries(self) -> list[Entry]:
         """The first entries, and those that interruptions have added."""
         added = (text[1:] for text in self._steps.values() if text[0] == _INTERRUPTED)

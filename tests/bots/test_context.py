@@ -70,3 +70,10 @@ async def test_the_providers_cache_is_asked_for(unstarted):
     )
     await team.dm(team.ann, "hello")
     assert "cache_control" in str(team.model.requests[-1].raw)
+
+
+async def test_a_summary_is_not_used_where_less_can_be_read_than_when_it_was_written(unstarted):
+    team = await unstarted.start(quiet_seconds=0.7)
+    await talk_until_compacted(team)
+    await team.dm(team.ann, "!memory off")
+    assert "Summary of" not in await team.prompt(team.ann, "hello")

@@ -158,3 +158,12 @@ async def test_slack_is_acked_only_once_the_message_is_stored(team):
     await team.chat.dm(team.ann, "hello")
     await until(lambda: team.chat.acked)
     assert await team.store.redis.keys(f"{team.store.queue.prefix}seen:*")
+
+
+@only("slack")
+async def test_stop_leaves_other_peoples_waiting_messages_to_be_answered(team):
+    _, said = await team.held(team.chat.mention(team.ann, team.general, "go on for ever"))
+    await team.chat.mention(team.bob, team.general, "and mine?", said.id)
+    await team.chat.mention(team.ann, team.general, "stop", said.id)
+    await team.chat.posted("OK")
+    assert team.model.requests[-1].last.endswith("and mine?</message>")

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from scrubjay.tools.browser_profile import profile_folder
 from scrubjay_memory.erasing import delete_history
 from tests.conftest import only
 from tests.memory.making import message
@@ -171,6 +172,11 @@ async def test_forget_me_erases_a_person_from_redis_its_files_and_the_folder(
     await team.dm(team.bob, "!remember I stay")
     await team.store.mirror.sync(team.chat.user_scope(team.ann))
 
+    scope, settings = team.chat.user_scope(team.ann), team.store.settings
+    for folder in (settings.workspace(scope), profile_folder(settings, scope)):
+        folder.mkdir(parents=True)
+        (folder / "kept.md").write_text(word)
+
     def holders():
         files = [
             *redis_server.folder.rglob("*.aof"),
@@ -195,3 +201,52 @@ async def test_history_past_its_retention_is_deleted(memory):
     assert await delete_history(memory, datetime.now(UTC) - timedelta(days=30)) == 1
     assert [hit.item for hit in await memory.search.find("kayak", ["user:local:ann"])] == [new]
     assert (await memory.history.recent("user:local:ann", "t")).messages == [new]
+
+
+async def erase(team, user):
+    (question,) = await team.dm(user, "!forget me")
+    await team.chat.click(user, question, "Erase for good")
+    await team.chat.posted("Erased")
+
+
+async def test_what_was_erased_is_not_read_back_from_the_platform(team):
+    thread = await team.open_thread(team.ann, "I breed axolotls")
+    await team.mention(team.ann, "Do axolotls bite?", thread=thread)
+    await erase(team, team.ann)
+    await team.mention(team.bob, "What did I miss?", thread=thread)
+    assert "axolotls" not in team.model.requests[-1].text
+
+
+@only("slack")
+async def test_a_turn_under_way_adds_nothing_behind_an_erasure(team):
+    said = "remember I breed axolotls"
+    (question,) = await team.dm(team.ann, "!forget me")
+    write = Call("memory_write", text="Ann breeds axolotls", scope="user", quote=said)
+    hold, _ = await team.held(team.chat.mention(team.ann, team.general, said), write)
+    await team.chat.click(team.ann, question, "Erase for good")
+    await team.chat.posted("Erased")
+    hold.release()
+    await team.idle()
+    assert await team.own_notes(team.ann) == []
+    assert [
+        m async for m in team.memory.history.everything(team.chat.channel_scope(team.general))
+    ] == []
+
+
+@only("slack")
+async def test_a_note_forgotten_during_a_turn_leaves_its_tool_results(team):
+    await team.seed(team.chat.user_scope(team.ann), "I collect stamps")
+    team.model.then(Call("memory_list"))
+    await team.held(team.chat.dm(team.ann, "What do you know?"))
+    await team.chat.dm(team.ann, "!forget stamps")
+    await team.chat.posted("OK")
+    assert "stamps" not in team.model.requests[-1].text
+
+
+@only("slack")
+async def test_undo_after_teach_withdraws_the_proposal(team):
+    await team.dm(team.ann, f"!remember {TEA}")
+    card = (await team.mention(team.ann, "!teach team:We ship daily")).with_button("Approve")
+    await team.dm(team.ann, "!undo")
+    assert "│ We ship daily\nWithdrawn by Ann" in card.text
+    assert await team.own_notes(team.ann) == [TEA]

@@ -67,9 +67,12 @@ async def test_linked_accounts_share_notes_but_not_teams_or_rank(unstarted):
         assert "direct chat" in (await team.mention(team.mia, "!link")).text
         code = re.search(r"!link (\w+)", (await team.dm(team.mia, "!link")).text)[1]
 
+        await discord.dm(dee, "!memory off")
         await discord.dm(dee, f"!link {code}")
         await discord.click(dee, await discord.posted("Mia on Slack"), "Link")
         await team.chat.posted("Dee on Discord now shares your notes")
+        assert "oolong" not in await team.prompt(team.mia, "hello")
+        await discord.dm(dee, "!memory on")
         await discord.dm(dee, "hello")
         await discord.posted("OK")
         assert "I like oolong" in team.model.requests[-1].system

@@ -202,3 +202,26 @@ async def test_tokens_are_counted_with_background_work_and_capped(unstarted):
     await team.stop()
     await team.start(daily_tokens=1)
     assert "Everyone together" in (await team.dm(team.mia, "hello")).text
+
+
+@only("slack")
+@pytest.mark.parametrize("how", ["stop", "deletion"])
+async def test_stopping_or_deleting_the_message_ends_a_parked_turn(team, paid, how):
+    team.model.then(Call("pay", to="Acme"))
+    said = await team.chat.dm(team.ann, "pay it")
+    draft = await team.chat.posted("shall I")
+    await team.idle()
+    await team.after(team.chat.dm(team.ann, "stop") if how == "stop" else team.chat.delete(said))
+    assert "already been decided" in (await team.click(team.ann, draft, "Approve")).text
+    assert paid == []
+
+
+@only("slack")
+async def test_a_helpers_report_does_not_enter_a_channels_history(team):
+    team.model.then(
+        Call("start_helper", kind="general", task="Find a cake without walnuts"), "OK", "No walnuts"
+    )
+    await team.mention(team.ann, "find a cake")
+    assert "walnuts" in team.model.requests[-1].text
+    stored = team.memory.history.everything(team.chat.channel_scope(team.general))
+    assert not [m async for m in stored if "Find a cake without" in m.text]

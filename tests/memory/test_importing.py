@@ -23,6 +23,7 @@ def read(text):
         ),
         ("---\ntags: [me]\n---\nTitle\n=====\nLikes tea\r\nSkis\r\n", ["Likes tea", "Skis"]),
         ("Here is what I know:\n\n**Work**\n• Is a vet\n• Skis", ["Is a vet", "Skis"]),
+        ("- Shopping:\n  - milk", ["Shopping: milk"]),
         ("- Pets\n  - Rex is a dog", ["Pets", "Pets: Rex is a dog"]),
         (
             "```\n[2024-03-05] - Likes tea\n[unknown] - Skis\n```",

@@ -178,3 +178,34 @@ async def test_the_running_mirror_follows_both_sides(files, memory):
     finally:
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)
+
+
+async def test_changing_a_line_back_in_the_same_editor_changes_the_note_back(files, memory):
+    await files.add("I sit on floor 3")
+    in_the_editor = files.page.read_text()
+    for floor in ("floor 4", "floor 3", "floor 4"):
+        await files.save(in_the_editor.replace("floor 3", floor))
+        assert await texts(memory) == [f"I sit on {floor}"]
+
+
+async def test_a_retitled_link_or_a_lone_fence_forgets_nothing(files, memory):
+    await files.add(TOPIC, "I ski")
+    await files.edit("- [Release steps]", "```\n- [Shipping]")
+    assert await texts(memory) == [TOPIC, "I ski"]
+
+
+@pytest.mark.parametrize("erased", [False, True])
+async def test_a_stale_save_revives_nothing_that_was_forgotten_or_erased(files, memory, erased):
+    notes = await files.add(TOPIC, "I ski")
+    open_files = {
+        file: file.read_text() for file in (files.page, *files.folder.glob("memory/*.md"))
+    }
+    await (erase(memory, ANN) if erased else memory.notes.apply(forget(*notes)))
+    await files.mirror.sync(OWN)
+    for file, text in open_files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        await files.save(text, file)
+    assert await texts(memory) == []
+    assert not any(
+        "ski" in f.read_text() or "Step" in f.read_text() for f in files.root.rglob("*.md")
+    )

@@ -60,6 +60,7 @@ async def compact(call: Call, model: Model, room: int, keep: frozenset[str] = fr
     refs = {ref for m in messages for ref in m.repeats if ":" not in ref.partition("/")[2]}
     summary = Summary(
         text=text,
+        scopes=list(audience.scopes),
         corrections=thread.corrections,
         repeats=sorted(
             {*refs, *repeated(text, "", opening.notes), *(before.repeats if before else ())}

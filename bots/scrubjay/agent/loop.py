@@ -47,7 +47,7 @@ async def converse(exchange: Exchange, model: Model) -> None:
 
 async def _ask(model: Model, transcript: Transcript, draft: Draft | None) -> ModelResponse:
     """Makes the prompt smaller until the model takes it."""
-    call, keep = transcript.call, frozenset(transcript.heard)
+    call, keep = transcript.call, transcript.heard
     older = [m for m in transcript.prompt.opening.thread.messages if m.id not in keep]
     if prompt.size(older) > transcript.history_room and await compact(
         call, model, transcript.history_room, keep

@@ -72,6 +72,8 @@ async def opening(
     thread = Thread()
     if call.event.kind != Kind.TASK:  # a helper has a context of its own
         thread = await scene.memory.history.recent(audience.history, scene.place.conversation)
+    if thread.summary and not set(thread.summary.scopes) <= set(audience.scopes):
+        thread.summary = None
     earlier = fitting([m for m in thread.messages if m.id not in without], history_room)
     loaded = snapshot(await scene.memory.notes.loaded(*audience.scopes), now(), room(scene))
     parts = [_instructions(call), about_tools]

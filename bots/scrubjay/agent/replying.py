@@ -4,7 +4,7 @@ import json
 
 from scrubjay import helpers
 from scrubjay.agent.transcript import Transcript
-from scrubjay.chat.events import now
+from scrubjay.chat.events import Kind, now
 from scrubjay.chat.posts import Post
 from scrubjay.draft import REPLY, Draft
 from scrubjay.exchange import Exchange
@@ -17,6 +17,7 @@ async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: 
     scene, audience, notes = exchange.scene, transcript.prompt.audience, transcript.notes_shown
     store = scene.app.store
     drawn_on = repeated(text, " ".join(call.event.text for call in exchange.asked), notes)
+    drawn_on += [ref for call in exchange.asked for ref in call.event.repeats]
     if exchange.helper_kind:
         await helpers.report(store, transcript.call.event, text or "It gave no report.", drawn_on)
         return
@@ -27,6 +28,7 @@ async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: 
 
     # Only the reply enters history: no tool result, and no note.
     answered = [f"{audience.history}/{id}" for id in sorted(transcript.heard)]
+    question = next((c.event.id for c in exchange.asked if c.event.kind == Kind.MESSAGE), "")
     message = Message(
         id=scene.place.message_id(id or scene.turn.id),
         speaker=scene.place.bot.capitalize(),
@@ -37,7 +39,7 @@ async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: 
         unlisted=bool(audience.memory_off),
         repeats=tuple(dict.fromkeys(drawn_on + answered)),
     )
-    await scene.memory.history.record(audience.history, [message])
+    await scene.memory.history.record(audience.history, [message], answers=question)
     # For `why`: the notes that it drew on come first, then the recalled ones.
     given = list(dict.fromkeys([*drawn_on, *(note.ref for note in notes[::-1])]))
     await store.redis.set(store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK)

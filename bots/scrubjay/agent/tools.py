@@ -58,7 +58,9 @@ class Context:
             # A tool may echo what it is given, and the shell can put a link together.
             written += arguments
             if result.gives_links:
-                links |= {link for link in _links(result.text) if link not in written}
+                links |= {
+                    link for link in _links(result.text) if link.partition("//")[2] not in written
+                }
         return links
 
 

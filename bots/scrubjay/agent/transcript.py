@@ -1,5 +1,6 @@
 """What the model has been told and has done within one turn."""
 
+import json
 from dataclasses import dataclass, replace
 
 from pydantic_ai.messages import (
@@ -7,6 +8,7 @@ from pydantic_ai.messages import (
     ModelMessage,
     ModelRequest,
     ModelResponse,
+    ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
@@ -23,6 +25,10 @@ from scrubjay_memory.note import Note, short_id
 _CALLS_A_ROUND = 10
 # Messages in a context. Only the first turns past the mark ask for compaction, in case it fails.
 _TOO_LONG = range(70, 74)
+_OUTDATED = {
+    "text": "[Done, but memory has changed since. Look again if you need to.]",
+    "notes": [],
+}
 _DROPPED = Result(text="[This result no longer fits the context.]")
 
 
@@ -40,13 +46,20 @@ class Transcript:
         self._exchange, self._scene = exchange, exchange.scene
         self._parts: list[_Round | list[Message]] = []
         self._sees_images = True
-        self.heard: set[str] = set()
         self.history_room = prompt.room(exchange.scene)
         self.rounds = 0
 
     @property
+    def heard(self) -> frozenset[str]:
+        return frozenset(self._exchange.heard)
+
+    @property
+    def _rounds(self) -> list[_Round]:
+        return [part for part in self._parts if isinstance(part, _Round)]
+
+    @property
     def results(self) -> list[Result]:
-        return [r for part in self._parts if isinstance(part, _Round) for r in part.results]
+        return [result for part in self._rounds for result in part.results]
 
     @property
     def notes_shown(self) -> list[Note]:
@@ -54,7 +67,7 @@ class Transcript:
 
     async def hear(self) -> None:
         """Take in the messages that are new. The finished tool calls stay where they are."""
-        exchange, before = self._exchange, self.prompt.audience if self.heard else None
+        exchange, before = self._exchange, self.prompt.audience if self._exchange.heard else None
         self.call = await exchange.joint_call()
         kind = exchange.helper_kind
         groups = kind.tools if kind else self._scene.settings.bot(self._scene.place.bot).tools
@@ -64,14 +77,15 @@ class Transcript:
         exchange.is_long = len(self.prompt.opening.thread.messages) in _TOO_LONG
         asked = [call.as_message() for call in exchange.asked]
         # After a stop, or with other readers, earlier results may be ones that must not show.
-        if before != self.prompt.audience or not self.heard <= {m.id for m in asked}:
-            self._parts, self.heard = [], set()
-        if new := [message for message in asked if message.id not in self.heard]:
+        if before != self.prompt.audience or not self._exchange.heard <= {m.id for m in asked}:
+            self._parts, self._exchange.heard = [], set()
+        await self._drop_forgotten()
+        if new := [message for message in asked if message.id not in self._exchange.heard]:
             if self._parts and isinstance(self._parts[-1], list):
                 self._parts[-1] += new
             else:
                 self._parts.append(new)
-            self.heard |= {message.id for message in new}
+            self._exchange.heard |= {message.id for message in new}
 
     def tools(self) -> list[ToolDefinition]:
         return self._toolbox.definitions({name for result in self.results for name in result.loads})
@@ -122,6 +136,13 @@ class Transcript:
             current.results.append(result)
         self.rounds += 1
 
+    async def _drop_forgotten(self) -> None:
+        notes = self._scene.memory.notes
+        for part in self._rounds:
+            for position, result in enumerate(part.results):
+                if not all([await notes.find([note.scope], note.id) for note in result.notes]):
+                    part.results[position] = result.model_copy(update=_OUTDATED)
+
     def _with_images(self, text: str, images: list[tuple[bytes, str]]) -> UserPromptPart:
         shown = [BinaryContent(data, media_type=kind) for data, kind in images if self._sees_images]
         return UserPromptPart([text, *shown] if shown else text)
@@ -131,14 +152,18 @@ class Transcript:
         names = {message.speaker for message in self.prompt.messages}
         names |= {note.origin.name for note in self.notes_shown}
         names |= {speaker for result in results for speaker in result.speakers}
-        rounds = [part for part in self._parts if isinstance(part, _Round)]
-        arguments = [c.args_as_json_str() for one in rounds for c in one.response.tool_calls]
+        arguments = [_as_written(c) for one in self._rounds for c in one.response.tool_calls]
         return Context(
             call,
             self.prompt,
-            new=frozenset(self.heard),
+            new=self.heard,
             remembered=self._exchange.remembered,
             outside_data=self.prompt.outside_data or any(result.outside for result in results),
             names=" ".join(names),
             earlier=list(zip(arguments, results, strict=False)),
         )
+
+
+def _as_written(call: ToolCallPart) -> str:
+    """Without the escapes with which a model could disguise a link."""
+    return json.dumps(call.args_as_dict(), ensure_ascii=False)

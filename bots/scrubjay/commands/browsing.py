@@ -50,8 +50,10 @@ async def memory(call: Call, words: str) -> list[Post]:
 async def _switch(call: Call, on: bool) -> Post:
     if on and not call.scene.settings.memory:
         raise Refused("The operator has turned memory off for everyone.")
-    scope = bot_scope(call.event.place.bot, call.person.accounts[0])
-    await call.memory.switches.turn(Switch.MEMORY_OFF, scope, not on)
+    for account in call.person.accounts:
+        await call.memory.switches.turn(
+            Switch.MEMORY_OFF, bot_scope(call.event.place.bot, account), not on
+        )
     off = "Memory is off: I will not load, search or learn notes for you. Your notes are kept."
     return call.privately("Memory is on." if on else off)
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, TypeAdapter
 from scrubjay.call import Call
 from scrubjay.chat.events import LOCAL, Place
 from scrubjay.chat.posts import Button, Post
+from scrubjay.routines import roster
 from scrubjay_memory.errors import Refused
-from scrubjay_memory.people import Identity
 
 _CODE_LASTS = 600
 
@@ -52,8 +52,11 @@ async def link(call: Call, words: str) -> list[Post]:
         warning = f"This shares all your personal notes with {other}. Go on only if that is you."
         return [call.privately(warning, Button(label="Link", command=f"link {code} confirm"))]
     theirs = await call.memory.people.identity(offer.account)
+    erasures = filter(None, [theirs.erased_at, call.person.erased_at])
     accounts = tuple(dict.fromkeys(theirs.accounts + call.person.accounts))
-    await call.memory.people.save(Identity(accounts=accounts, zone=theirs.zone))
+    await call.memory.people.save(
+        theirs.but(accounts=accounts, erased_at=max(erasures, default=None))
+    )
     here = f"{call.person.name} on {place.platform.capitalize()}"
     told = f"{here} now shares your notes. !unlink ends that."
     there = [Post(place=offer.place, text=told)] if call.scene.app.reaches(offer.place) else []
@@ -62,9 +65,7 @@ async def link(call: Call, words: str) -> list[Post]:
 
 async def unlink(call: Call, _: str) -> list[Post]:
     identity = await call.memory.people.identity(call.person.key)
-    await call.memory.people.save(
-        *(Identity(accounts=(a,), zone=identity.zone) for a in identity.accounts)
-    )
+    await call.memory.people.save(*(identity.but(accounts=(a,)) for a in identity.accounts))
     return [
         call.privately(
             "Unlinked. Notes from the time between stay with the account that made the code."
@@ -81,5 +82,8 @@ async def timezone(call: Call, name: str) -> list[Post]:
         raise Refused(
             f"{current}Name a zone or its city, as in {call.command('timezone Europe/Oslo')}"
         )
-    await call.memory.people.save(Identity(accounts=call.person.accounts, zone=zone))
+    identity = await call.memory.people.identity(call.person.key)
+    await call.memory.people.save(identity.but(zone=zone))
+    for account in identity.accounts:
+        await roster.move(call.scene.app.store, account, zone, call.id)
     return [call.privately(f"Your time zone is {zone}.")]

@@ -14,15 +14,19 @@ from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import listing
 from scrubjay.commands.personal import forget_me
+from scrubjay.commands.review import withdraw
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import Note, short_id
+from scrubjay_memory.review import State
 from scrubjay_memory.scopes import Kind
 from scrubjay_memory.terms import term_set
 
 _NOTES = TypeAdapter(list[Note])
 _CHANGES = TypeAdapter(list[Change])
-_FOR_WHOM = re.compile(r"(?:the |this )?(team(?::\w+)*|channel):\s+", re.IGNORECASE)
+_FOR_WHOM = re.compile(
+    r"(?:the |this )?(team(?::(?:slack:\w+|discord:\d+|local))?|channel):\s*", re.IGNORECASE
+)
 
 
 async def remember(call: Call, text: str) -> list[Post]:
@@ -104,6 +108,9 @@ async def forget(call: Call, words: str) -> list[Post]:
 
 async def undo(call: Call, id: str) -> list[Post]:
     changes = await call.settle(_CHANGES, lambda: _to_undo(call, id))
+    proposal = await call.memory.review.get(changes[0].id) if changes else None
+    if proposal and proposal.state != State.APPROVED:
+        return await withdraw(call, proposal)
     if not changes:
         return [call.privately("There is no such change of yours." if id else "Nothing to undo.")]
     return (await writes.amend(call, changes[0].reversed(call.id, call.person.key, now()))).posts
@@ -129,6 +136,9 @@ async def _to_undo(call: Call, id: str) -> list[Change]:
         return [c for scope in call.private_scopes if (c := await notes.change(scope, id.lower()))]
     recent = [c for scope in call.private_scopes for c in await notes.undoable(scope)]
     own = [c for c in recent if c.actor == call.person.key or c.scope in call.own_scopes]
+    lists = dict.fromkeys([*call.person.teams, call.scene.team])
+    waiting = [p.change for team in lists for p in await call.memory.review.waiting(team)]
+    own += [c for c in waiting if c.actor == call.person.key and c.scope in call.private_scopes]
     return sorted(own, key=lambda change: change.at)[-1:]
 
 

@@ -1,5 +1,7 @@
 """Deciding proposals: a manager's `review`, `approve`, `edit` and `reject`; `confirm`, `cancel`."""
 
+import re
+
 from pydantic import TypeAdapter
 
 from scrubjay import cards, writes
@@ -73,6 +75,8 @@ async def edit(call: Call, words: str) -> list[Post]:
 
 async def reject(call: Call, words: str) -> list[Post]:
     reference, reason = [*words.split(maxsplit=1), "", ""][:2]
+    if not re.fullmatch(r"\w{10}(\.\d+)?", reference):
+        reference, reason = "", words
     return await _decide(call, reference, State.REJECTED, " ".join(reason.split()))
 
 
@@ -96,6 +100,12 @@ async def cancel(call: Call, reference: str) -> list[Post]:
     proposal = await _own_question(call, reference)
     await call.memory.review.close(proposal, State.WITHDRAWN, _decision(call))
     return [call.privately("Cancelled. Nothing was changed.")]
+
+
+async def withdraw(call: Call, proposal: Proposal) -> list[Post]:
+    withdrawn = await call.memory.review.close(proposal, State.WITHDRAWN, _decision(call))
+    told = call.privately(cards.outcome_for_proposer(withdrawn))
+    return [*await cards.updated_cards(call.scene.app, withdrawn), told]
 
 
 async def _own_question(call: Call, reference: str) -> Proposal:

@@ -5,7 +5,6 @@ from pydantic import TypeAdapter
 from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post, Section, quoted
-from scrubjay.commands import identity
 from scrubjay.routines import roster
 from scrubjay.routines.routine import Routine
 
@@ -22,8 +21,6 @@ async def routines(call: Call, words: str) -> list[Post]:
             return [await _listing(call, int(number))]
         case ["pause" | "resume" | "delete" as verb, id]:
             return [await _act(call, verb, id)]
-        case ["timezone", *name]:
-            return await _set_zone(call, " ".join(name))
     usage = f"{call.command('routines')} lists yours. Add pause ID, resume ID or delete ID."
     return [call.privately(usage)]
 
@@ -64,13 +61,6 @@ async def _act(call: Call, verb: str, id: str) -> Post:
     if routine and (changed := await roster.change(store, person.key, id, how)):
         return call.privately(f"{_state(changed)}:\n{quoted(changed.gist)}", *_buttons(changed))
     return call.privately(f"You have no such routine. {call.command('routines')} lists yours.")
-
-
-async def _set_zone(call: Call, name: str) -> list[Post]:
-    posts = await identity.timezone(call, name)
-    if zone := (await call.memory.people.identity(call.person.key)).zone:
-        await roster.move(call.scene.app.store, call.person.key, zone, call.id)
-    return [*posts, await _listing(call, 1)]
 
 
 def _state(routine: Routine) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 import aiohttp
 from yarl import URL
 
-from scrubjay.reading import LARGEST_FILE, _pdf_text
+from scrubjay.reading import LARGEST_FILE, pdf_text
 from scrubjay.tools.addresses import NotPublic, public_socket, web_url
 from scrubjay.tools.page_text import html_text
 from scrubjay_memory.errors import Refused
@@ -61,7 +61,7 @@ def _convert(body: bytes, kind: str, charset: str | None, url: URL) -> str:
         if len(body) > LARGEST_FILE:
             raise Refused(f"The PDF is over the limit of {LARGEST_FILE / 1e6:g} MB.")
         try:
-            return _pdf_text(body)
+            return pdf_text(body)
         except Refused as cause:
             raise Refused(f"It cannot be read: {cause}.") from None
     text = _decode(body[:LARGEST_PAGE], charset)

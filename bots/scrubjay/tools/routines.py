@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter
 from scrubjay.agent.tools import Context, Offer, Result, Tool
 from scrubjay.call import Call
 from scrubjay.chat.events import Kind, now
-from scrubjay.chat.posts import Post, quoted
+from scrubjay.chat.posts import quoted
 from scrubjay.confirmations import ask_for_zone
 from scrubjay.routines import roster, schedule
 from scrubjay.routines.routine import FIRING, Routine
@@ -44,7 +44,7 @@ class SetRoutine(Tool):
         told = f"{_noun(routine).capitalize()} set. {_when(routine)}"
         posts = [call.reply(f"{told}:\n{quoted(routine.text)}", routine.button("Delete"))]
         if routine.schedule.needs_zone:
-            posts += map(_moving_routines, await ask_for_zone(call))
+            posts += await ask_for_zone(call)
         return Result(text=f"{told}. They have been told, so do not repeat it.", posts=posts)
 
     async def _routine(self, context: Context) -> Routine:
@@ -77,9 +77,3 @@ def _noun(routine: Routine) -> str:
 
 def _when(routine: Routine) -> str:
     return routine.schedule.describe(routine.due)
-
-
-def _moving_routines(question: Post) -> Post:
-    """The answer also has to move what was just set in UTC."""
-    buttons = (b.model_copy(update={"command": "routines timezone"}) for b in question.buttons)
-    return question.but(buttons=tuple(buttons))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scrubjay_memory.files.listing import Line
 from scrubjay_memory.note import short_id
 
-_TOPIC_LINK = re.compile(r"\[[^\]]*\]\(memory/[^)]+\.md\)")
+_TOPIC_LINK = re.compile(r"\[[^\]]*\](\(memory/.+\.md\))")
 _MOST_PAIRED = 200
 
 
@@ -29,7 +29,9 @@ class Edits:
 
 
 def key(words: str) -> str:
-    return short_id(words)
+    """A topic's line is known by its link, whatever title it is given."""
+    link = _TOPIC_LINK.fullmatch(words)
+    return short_id(link[1] if link else words)
 
 
 def find_edits(lines: list[Line], revision: int | None, shown: Mapping[str, Shown]) -> Edits:
@@ -63,9 +65,12 @@ def pair_up(edits: Edits, deleted_texts: Mapping[str, str]) -> None:
 def updated(
     shown: Mapping[str, Shown], lines: Mapping[str, str], typed: Mapping[str, int], revision: int
 ) -> dict[str, Shown]:
-    """The entries that change when the file comes to show `lines`, a map of key to note."""
+    """The entries that change when the file comes to show `lines`, a map of key to note.
+
+    `typed` has the revision in which a person typed or deleted a line: their editor knows of that.
+    """
     changes = {
-        line_key: line._replace(until=revision)
+        line_key: line._replace(until=typed.get(line_key) or revision)
         for line_key, line in shown.items()
         if not line.until and line_key not in lines
     }

@@ -14,7 +14,9 @@ from scrubjay_memory.secrets import blank
 
 _FOOTER = re.compile(r"^<!-- Scrubjay [^\n]*revision (\d+)\. -->[ \t]*(?:\n|\Z)", re.MULTILINE)
 _BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d{1,4}[.)])(?:[ \t]+|$)")
-_NOT_A_NOTE = re.compile(r"\s*(?:#{1,6}(?:\s|$)|<!--|%%|(?:[-*_=]\s*){3,}$|\*\*[^*]+\*\*:?$|$)")
+_NOT_A_NOTE = re.compile(
+    r"\s*(?:#{1,6}(?:\s|$)|<!--|%%|```|~~~|(?:[-*_=]\s*){3,}$|\*\*[^*]+\*\*:?$|$)"
+)
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 # An editor's preview would fetch an image, or run HTML, that someone put in a note.
 _LIVE = re.compile(r"(?<=!)(?=\[)|(?=<[A-Za-z/!])")
@@ -103,8 +105,9 @@ def log_line(change: Change) -> str:
 def _marked(rows: list[str]) -> Iterator[tuple[str, bool]]:
     """Each row, and whether it is in front matter or a code block."""
     front = rows.index("---", 1) if rows[:1] == ["---"] and "---" in rows[1:] else -1
-    in_code = False
+    fences = [number for number, row in enumerate(rows) if _FENCE.match(row)]
+    paired, in_code = set(fences[: len(fences) // 2 * 2]), False  # a lone one hides nothing
     for number, row in enumerate(rows):
-        fence = bool(_FENCE.match(row))
+        fence = number in paired
         yield row, number <= front or in_code or fence
         in_code ^= fence

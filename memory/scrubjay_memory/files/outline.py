@@ -26,7 +26,11 @@ def items_in(text: str) -> Iterator[Item]:
     """Each list item, plain line and code block is a note. Headings and lead-ins are not."""
     items = list(_raw_items(_lines(text)))
     for item, following in zip(items, [*items[1:], None], strict=False):
-        leads_in = item.text.endswith(":") and item.indent is None and following is not None
+        leads_in = (
+            item.text.endswith(":")
+            and following is not None
+            and (item.indent is None or (following.indent or 0) > item.indent)
+        )
         if item.text and not leads_in:
             yield item
 

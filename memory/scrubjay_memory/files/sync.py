@@ -32,6 +32,9 @@ class State(BaseModel):
     stamps: dict[str, str] = {}
     # For each topic file, its note and the key of its text.
     topics: dict[str, tuple[str, str]] = {}
+    # An editor may still have these open: topics that are gone, and revisions before an erasure.
+    retired: list[str] = []
+    floor: int = 0
     erased: bool = False
 
 
@@ -52,8 +55,8 @@ class Sync:
         state = State.model_validate_json(stored) if stored else State()
         if state.erased:
             shutil.rmtree(folder.path, ignore_errors=True)
-            await redis.hdel(self._db.key("mirror", self._scope), self._id)
-            state = State()
+            state = State(revision=state.revision, floor=state.revision, retired=state.retired)
+            await self._save(state)
         while (age := folder.scan()) < _SETTLES and folder.stamps != state.stamps:
             await asyncio.sleep(_SETTLES - age)
         touched = {
@@ -74,6 +77,9 @@ class Sync:
         content = self._folder.read(name)
         body, revision = listing.split_footer(content)
         shown = await self._load_shown(name)
+        if revision is not None and revision <= state.floor:
+            self._lines[name] = []
+            return
         if revision is None and (await self._last_written(name)).startswith(content.rstrip("\n")):
             return  # missing, empty or cut short: it is written again as it was
         lines = self._lines[name] = await asyncio.to_thread(listing.parse, body)
@@ -83,6 +89,7 @@ class Sync:
         deleted = await self._memory.notes.get(self._scope, found.deleted)
         edits.pair_up(found, {id: note.text for id, note in deleted.items()})
         self._dropped |= deleted
+        self._typed |= {key: revision or 0 for key, line in shown.items() if line.note in deleted}
         (loaded,) = await self._memory.notes.loaded(self._scope)
         here = loaded.notes if name == LOADED else await self._memory.notes.archived(self._scope)
         for note in here:
@@ -101,7 +108,9 @@ class Sync:
         cut_short = (
             revision is None and old and f"{old.text}\n\n{listing.footer(0)}".startswith(words)
         )
-        if words and not cut_short and short_id(words) != text_key:
+        if not old and revision is not None and short_id(words) in state.retired:
+            self._folder.remove(name)
+        elif words and not cut_short and short_id(words) != text_key:
             await self._typed_note(name, words, old, topic=Path(name).stem)
 
     async def _typed_note(self, name: str, words: str, old: Note | None, topic: str = "") -> Note:
@@ -168,6 +177,9 @@ class Sync:
                 f"log/{change.at.date()}.md", f"# {change.at.date()}", listing.log_line(change)
             )
         state.position, state.stamps = state.position + len(changes), folder.stamps
+        await self._save(state)
+
+    async def _save(self, state: State) -> None:
         await self._db.redis.hset(
             self._db.key("mirror", self._scope), self._id, state.model_dump_json()
         )
@@ -216,10 +228,11 @@ class Sync:
     def _write_topics(self, state: State, notes: list[Note], accounted_for: set[str]) -> None:
         """`notes` holds every note of `accounted_for` that still exists."""
         wanted = {listing.topic_file(note): note for note in notes if note.is_topic}
-        for name, (id, _) in list(state.topics.items()):
+        for name, (id, text_key) in list(state.topics.items()):
             if name not in wanted and id in accounted_for:
                 self._folder.remove(name)
                 del state.topics[name]
+                state.retired = [*state.retired[-200:], text_key]
         for name, note in wanted.items():
             current = (note.id, short_id(note.text))
             as_written = self._folder.stamps.get(name) == state.stamps.get(name, "none")

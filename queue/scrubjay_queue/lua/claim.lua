@@ -7,7 +7,8 @@ if not held(conversation, token) then
   local id = call('HGET', state, 'turn') or call('LPOP', prefix .. 'again:' .. conversation)
   if not id then
     local entries = drain(prefix .. 'inbox:' .. conversation)
-    if entries == '[]' then entries = drain(prefix .. 'later:' .. conversation) end
+    -- Each piece of background work has a turn of its own, so none fails with another.
+    if entries == '[]' then entries = '[' .. call('LPOP', prefix .. 'later:' .. conversation) .. ']' end
     id = now .. '-' .. call('INCR', prefix .. 'serial')
     call('HSET', prefix .. 'turn:' .. id, 'entries', entries)
     call('HDEL', state, 'signals', 'taken')
