@@ -28,6 +28,7 @@ class Post:
     text: str = ""
     buttons: dict = field(default_factory=dict)
     only_for: str | None = None
+    files: dict = field(default_factory=dict, repr=False, kw_only=True)  # Bytes by name.
     delivery: str | None = None
     edits: int = 0
     deleted: bool = False

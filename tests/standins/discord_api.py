@@ -5,6 +5,7 @@ import time
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import partial
+from urllib.parse import unquote
 
 from aiohttp import web
 
@@ -12,12 +13,13 @@ from . import discord_content as content
 from .chat import ANSWER_WITHIN, Modal, Post
 from .discord_content import EPHEMERAL, LOADING, TEXT_INPUT, valid
 from .discord_gateway import TOKEN
-from .discord_guild import EVERYONE, FORUM
+from .discord_guild import ATTACH, EVERYONE, FORUM
 from .reference import check_discord
 from .server import require
 
 REPLY, DEFER_REPLY, DEFER_UPDATE, UPDATE, CHOICES, MODAL = 4, 5, 6, 7, 8, 9
 NONCE_WINDOW = 120  # Seconds; Discord promises only "a few minutes".
+LARGEST_FILE = 10 << 20
 MESSAGES = "/channels/{channel_id}/messages"
 WEBHOOK = "/webhooks/{webhook_id}/{webhook_token}"
 
@@ -43,6 +45,19 @@ def reply(data, status=200, headers=None):
     # discord.py parses only this exact content type, with no charset.
     headers = {"Content-Type": "application/json", **(headers or {})}
     return web.Response(body=json.dumps(data).encode(), status=status, headers=headers)
+
+
+async def _read(request):
+    """The JSON body, and the bytes of any files by name."""
+    if request.content_type != "multipart/form-data":
+        return await request.json() if request.can_read_body else {}, {}
+    form = await request.post()
+    parts = [part for name, part in form.items() if name.startswith("files[")]
+    files = {}
+    for part in parts:
+        with part.file:
+            files[unquote(part.filename)] = part.file.read()
+    return json.loads(form["payload_json"]), files
 
 
 def _known(table, key, code, what):
@@ -95,7 +110,7 @@ class RestApi:
     async def _serve(self, route, handler, kind, request):
         discord, args = self.discord, {**request.query, **request.match_info}
         discord.calls.append((f"{request.method} {route}", time.perf_counter()))
-        body = await request.json() if request.can_read_body else {}
+        body, args["files"] = await _read(request)
         if "_token}" not in route:
             authorised = request.headers.get("Authorization") == f"Bot {TOKEN}"
             require(authorised, 0, "401: Unauthorized", status=401, expected=True)
@@ -194,13 +209,14 @@ class RestApi:
         if (before is None or body.get("content")) and content.parses_mentions(body):
             self.discord.violations.append(f"allowed_mentions lets mentions ping: {body}"[:300])
 
-    def _create(self, channel, body, user=None, flags=0):
+    def _create(self, channel, body, user=None, flags=0, files=()):
         discord = self.discord
         flags |= body.get("flags") or 0
         if not flags & LOADING:
             self._check(body)
         message = discord.store(channel, discord.bot_id, "", flags, body.get("message_reference"))
         post = self._posts[message["id"]] = Post(message["id"], *discord.place(channel))
+        post.files = dict(files)
         post.only_for = user if flags & EPHEMERAL else None
         post.delivery = str(body["nonce"]) if "nonce" in body else None
         content.show(post, message, body)
@@ -230,6 +246,12 @@ class RestApi:
         closed = any(u["id"] in discord.closed_dms for u in discord.recipients(channel))
         require(not closed, 50007, "Cannot send messages to this user", status=403, expected=True)
         require(discord.channels[channel]["type"] != FORUM, 50008, "Not a text channel")
+        if files := args["files"]:
+            granted = int(discord.roles[discord.guild_id]["permissions"]) & ATTACH
+            allowed = granted or discord.recipients(channel)
+            require(allowed, 50013, "Missing Permissions", status=403, expected=True)
+            small = all(len(data) <= LARGEST_FILE for data in files.values())
+            require(small, 40005, "Request entity too large", status=413)
         reference = body.get("message_reference")
         if reference and reference.get("fail_if_not_exists", True):
             key = str(reference["message_id"])
@@ -238,7 +260,7 @@ class RestApi:
             require(here, 50035, detail, expected=key in discord.deleted)
         post = self._nonces.get(str(nonce)) if body.get("enforce_nonce") else None
         if not post or time.perf_counter() - post.at > NONCE_WINDOW:
-            post = self._create(channel, body)
+            post = self._create(channel, body, files=files)
         if nonce is None:
             return discord.messages[post.id]
         self._nonces[str(nonce)] = post

@@ -42,6 +42,8 @@ def _discord_validator(method, route):
 
 def _with_string_ids(value, key=""):
     # The description wants snowflakes as strings; Discord also takes discord.py's integers.
+    if key == "attachments" and isinstance(value, list):
+        return [item | {"id": str(item["id"])} for item in value]
     if isinstance(value, dict):
         return {name: _with_string_ids(item, name) for name, item in value.items()}
     if isinstance(value, list):

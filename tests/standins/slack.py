@@ -53,6 +53,7 @@ class Slack(Workspace):
             web.route("*", "/api/{method}", self._api.serve),
             web.post("/respond/{key}", self._api.serve_response_url),
             web.get("/files-pri/{path:.+}", self.files.serve),
+            web.post("/upload/{key}", self.files.receive),
             web.get("/socket", self._socket.serve),
         ]
 

@@ -13,8 +13,15 @@ from .slack_arguments import APP_TOKEN, BOT_TOKEN, between, listed, paged, read_
 from .slack_home import Home
 
 WRITES = {"chat.postMessage": "post", "chat.postEphemeral": "post", "chat.update": "edit"}
+WRITES["files.completeUploadExternal"] = "post"
 # An app may be installed without these, so a correct client can meet their refusal.
-OPTIONAL_SCOPES = {"files": "files:read", "reactions": "reactions:write"}
+OPTIONAL_SCOPES = {
+    "files.info": "files:read",
+    "files.getUploadURLExternal": "files:write",
+    "files.completeUploadExternal": "files:write",
+    "reactions.add": "reactions:write",
+    "reactions.remove": "reactions:write",
+}
 TYPES = {
     "public_channel": ("channel", "channels:read"),
     "private_channel": ("group", "groups:read"),
@@ -41,7 +48,7 @@ class WebApi:
         require((token or args.get("token")) == wanted, "invalid_auth", expected=True)
         handler = "." in method and getattr(self, method.replace(".", "_").lower(), None)
         require(handler, "unknown_method")
-        if scope := OPTIONAL_SCOPES.get(method.partition(".")[0]):
+        if scope := OPTIONAL_SCOPES.get(method):
             require(scope in slack.scopes, "missing_scope", scope, expected=True)
         if slack.validate:
             check_slack(method, args, slack.scopes, sent_json)
@@ -78,15 +85,19 @@ class WebApi:
         if content.pings_a_crowd(body):
             self.slack.violations.append(f"A message pings a crowd: {str(body)[:300]}")
 
-    def _post(self, channel, body, only_for=None):
+    def _post(self, channel, body, only_for=None, files=()):
         slack, thread = self.slack, body.get("thread_ts")
         self._check(body)
         found = not thread or (channel, thread) in slack.messages
         require(found, "thread_not_found", expected=(channel, thread) in slack.deleted)
-        post = Post(slack.stamp(), channel, thread, only_for=only_for)
+        post = Post(slack.stamp(), channel, thread, only_for=only_for, files=dict(files))
         content.show(post, body)
         if not only_for:
             message = slack.store(channel, slack.bot_id, post.id, thread, _stored(body))
+            if files:
+                kind = "application/octet-stream"
+                shared = [slack.files.add(slack.bot_id, name, kind, data) for name, data in files]
+                message.update(subtype="file_share", files=shared)
             self._posts[channel, post.id] = post
             if slack.echo:
                 slack.emit(channel, message)
@@ -203,6 +214,17 @@ class WebApi:
 
     def files_info(self, args):
         return {"file": self.slack.files.info(args["file"])}
+
+    def files_getuploadurlexternal(self, args):
+        return self.slack.files.reserve(args["filename"], int(args["length"]))
+
+    def files_completeuploadexternal(self, args):
+        files = [self.slack.files.complete(file["id"]) for file in args["files"]]
+        comment = args.get("initial_comment")  # With one, Slack ignores the blocks.
+        body = {"text": comment} if comment else {"blocks": args.get("blocks")}
+        body["thread_ts"] = args.get("thread_ts")
+        self._post(self._channel(args["channel_id"], expected=False), body, files=files)
+        return {"files": args["files"]}
 
     def _reaction(self, args):
         key = self._channel(args["channel"]), args["timestamp"]

@@ -20,7 +20,7 @@ async def read_arguments(request):
     sent_json = request.content_type == "application/json" and request.can_read_body
     body = await request.json() if sent_json else await request.post()
     args = Arguments({k: v for k, v in {**request.query, **body}.items() if v is not None})
-    for name in ("blocks", "metadata", "view"):
+    for name in ("blocks", "files", "metadata", "view"):
         if isinstance(args.get(name), str):
             args[name] = json.loads(args[name])
     return args, sent_json and bool(body)

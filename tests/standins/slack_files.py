@@ -15,6 +15,7 @@ class Files:
     def __init__(self, slack):
         self.slack = slack
         self._files = {}  # By id: (description, bytes), or None once deleted.
+        self._uploads = {}  # By id, until completed: (name, length, bytes or None).
 
     def add(self, user, name, mimetype, data, withheld=False):
         """The file as a message carries it. A `withheld` one calls for files.info."""
@@ -37,6 +38,26 @@ class Files:
         }
         self._files[key] = description, data
         return {"id": key, "file_access": "check_file_info"} if withheld else description
+
+    def reserve(self, name, length):
+        require(length > 0, "missing_argument", "length")
+        key = self.slack.new_id("F")
+        self._uploads[key] = name, length, None
+        return {"file_id": key, "upload_url": f"{self.slack.url}/upload/{key}"}
+
+    async def receive(self, request):
+        key, data = request.match_info["key"], await request.read()
+        require(key in self._uploads, "file_not_found", status=404)
+        name, length, _ = self._uploads[key]
+        require(len(data) == length, "wrong_length")
+        self._uploads[key] = name, length, data
+        return web.Response(text=f"OK - {length}")
+
+    def complete(self, key):
+        """The name and bytes of an upload. Slack completes each only once."""
+        name, _, data = self._uploads.pop(key, (None, None, None))
+        require(data, "file_not_found")
+        return name, data
 
     def remove(self, files):
         self._files.update(dict.fromkeys(file["id"] for file in files))

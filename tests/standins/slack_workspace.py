@@ -9,7 +9,7 @@ from .chat import Chat
 
 KINDS = ("channels", "groups", "im", "mpim")
 SCOPES = {"chat:write", "app_mentions:read", "users:read", "im:write", "usergroups:read"}
-SCOPES |= {"commands", "files:read", "reactions:write"}
+SCOPES |= {"commands", "files:read", "files:write", "reactions:write"}
 SCOPES |= {f"{kind}:{right}" for kind in KINDS for right in ("history", "read")}
 TOMBSTONE = {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
 

@@ -3,7 +3,7 @@
 from itertools import count
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from scrubjay.chat.events import Place
 from scrubjay_memory.note import printable
@@ -25,6 +25,13 @@ class Section(BaseModel, frozen=True):
     item: bool = False
 
 
+class Upload(BaseModel, frozen=True):
+    name: str
+    content: bytes = Field(repr=False)
+    # Where it lies on the worker's machine.
+    path: str
+
+
 class Post(BaseModel, frozen=True):
     place: Place
     # Control characters could otherwise drive a terminal, or reorder a card.
@@ -43,6 +50,8 @@ class Post(BaseModel, frozen=True):
     partial: bool = False
     # The proposal that this is a card for.
     card: str = ""
+    # A file to attach. It is never stored, so such a post cannot be a step's result.
+    upload: Upload | None = Field(default=None, exclude=True)
 
     def flattened(self) -> "Post":
         """For where buttons can only stand at the end: numbers tie them to their items."""

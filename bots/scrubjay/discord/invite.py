@@ -6,6 +6,7 @@ PERMISSIONS = discord.Permissions(
     view_channel=True,
     send_messages=True,
     send_messages_in_threads=True,
+    attach_files=True,
     read_message_history=True,  # for context, catching up, and finding a reply already sent
 )
 

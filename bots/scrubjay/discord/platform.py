@@ -1,6 +1,7 @@
 """Discord as a worker sees it: its directory, and sending each post once, over REST alone."""
 
 import asyncio
+import io
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -88,7 +89,11 @@ class DiscordPlatform(Directory):
                 route = Route("PATCH", path, channel_id=channel.id, message_id=post.replaces)
                 await self._client.http.request(route, json=components.body(post))
                 return post.replaces
-            sent = await channel.send(text, view=view, nonce=delivery, suppress_embeds=True)
+            upload = post.upload
+            files = [discord.File(io.BytesIO(upload.content), upload.name)] if upload else []
+            sent = await channel.send(
+                text, files=files, view=view, nonce=delivery, suppress_embeds=True
+            )
         return str(sent.id)
 
     async def _follow_up(self, post: Post) -> str:

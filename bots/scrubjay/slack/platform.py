@@ -1,6 +1,7 @@
 """Slack as a worker sees it: its directory, and sending each post once."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -9,7 +10,7 @@ from scrubjay.chat.events import Event, File
 from scrubjay.chat.platform import Pace, PanelSize
 from scrubjay.chat.posts import Post
 from scrubjay.settings import Settings
-from scrubjay.slack import blocks, reading
+from scrubjay.slack import blocks, reading, uploading
 from scrubjay.slack.api import SlackRefused, open_api, slack_errors
 from scrubjay.slack.directory import Directory
 from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
@@ -33,6 +34,8 @@ class SlackPlatform(Directory):
         return f"slack:{self._api.bot}:{message.place.channel}"
 
     async def send(self, message: Post, delivery: str) -> str:
+        if message.upload:
+            return await uploading.upload(self._api, message, delivery)
         try:
             return await self._send(message, delivery, blocks.message(message))
         except SlackRefused as refusal:
@@ -55,8 +58,11 @@ class SlackPlatform(Directory):
             include_all_metadata=True,
             **query,
         ):
-            if ((found.get("metadata") or {}).get("event_payload") or {}).get("id") == delivery:
+            marked = ((found.get("metadata") or {}).get("event_payload") or {}).get("id")
+            if marked == delivery or uploading.carries(found, delivery):
                 return str(found["ts"])
+        if message.upload and time.time() - since < uploading.SHARED_WITHIN:
+            raise Unreachable("Slack may still be sharing the file")
         return None
 
     async def earlier(self, event: Event, limit: int) -> list[Event]:

@@ -80,6 +80,8 @@ class TerminalPlatform:
     async def send(self, message: Post, delivery: str) -> str:
         if message.card and message.replaces:  # a printed card cannot be updated
             return message.replaces
+        if message.upload:
+            message = Post(place=message.place, text=f"The file is at {message.upload.path}")
         pipeline = self._store.redis.pipeline()
         pipeline.xadd(self._mailbox(message.place), {"post": message.model_dump_json()})
         pipeline.set(self._store.key("shown", delivery), 1, ex=_DAY)
