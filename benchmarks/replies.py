@@ -13,7 +13,6 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import asynccontextmanager, suppress
-from os.path import commonpath
 from pathlib import Path
 
 import uvloop
@@ -137,6 +136,13 @@ async def speed(options):
             row(f"{name}: replies a second, 200 people, 32 at a time", f"{rate:.0f}{ratio}")
 
 
+def shared_start(one, other):
+    return sum(
+        1
+        for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
+    )
+
+
 def prompt_bytes(request):
     return json.dumps([request.raw["tools"], request.raw["messages"]]).encode()
 
@@ -155,7 +161,7 @@ async def context(_):
 
         await cost(50)
         prompts = [prompt_bytes(request) for request in run.model.requests if request.stream]
-        same = sum(len(commonpath(pair)) for pair in itertools.pairwise(prompts))
+        same = sum(shared_start(*pair) for pair in itertools.pairwise(prompts))
         row(
             "Prompt bytes that repeat the previous prompt, 50 turns",
             f"{same / sum(map(len, prompts)):.0%}",

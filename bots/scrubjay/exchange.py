@@ -1,18 +1,15 @@
 """The entries of one turn: those dealt with at once, and the messages that await an answer."""
 
-import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from scrubjay import approvals, helpers, reading, skills
 from scrubjay.admission import admit
 from scrubjay.call import Call
-from scrubjay.chat.events import Event, Kind, now
+from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.chat.syntax import command_in
 from scrubjay.commands import COMMANDS, FOR_MANAGERS, SLOW, panel, run_command
-from scrubjay.commands.browsing import listing
 from scrubjay.corrections import correct
 from scrubjay.routines import firing
 from scrubjay.scene import Scene
@@ -22,10 +19,8 @@ from scrubjay.upkeep import timers
 from scrubjay.upkeep.jobs import run_job
 from scrubjay.usage import charged_to
 from scrubjay_memory import wording
-from scrubjay_memory.audience import Audience
 from scrubjay_memory.history import Message
-from scrubjay_memory.note import Note, short_id
-from scrubjay_memory.terms import term_set
+from scrubjay_memory.note import short_id
 from scrubjay_queue.entry import Entry
 
 _REMEMBERED = "(What they asked you to remember has been dealt with. Do not save it again.)"
@@ -52,6 +47,10 @@ class Exchange:
         self.images: dict[str, list[tuple[bytes, str]]] = {}
         self._has_model = scene.app.has_model(scene.place.bot)
         self._last_unread: Event | None = None
+
+    @property
+    def question(self) -> str:
+        return "\n".join(call.event.text for call in self.asked)
 
     async def joint_call(self) -> Call:
         """The newest that is asked, with the audience and the rights that all who asked share."""
@@ -122,31 +121,6 @@ class Exchange:
     async def watch_for_quiet(self) -> None:
         if self._last_unread:
             await timers.when_quiet(self.scene.app.store, self._last_unread, now=self.is_long)
-
-    async def matching_notes(self) -> str:
-        """What can be said without a model."""
-        audience = (await self.joint_call()).audience
-        if not audience.uses_memory:
-            return "Memory is off."
-        memory, question = self.scene.memory, " ".join(call.event.text for call in self.asked)
-        with suppress(TimeoutError):  # it may still be loading
-            await asyncio.wait_for(memory.embedder.wait(), 5)
-        hits = await memory.search.find(
-            question, audience.scopes, limit=5, notes_only=True, patience=2
-        )
-        notes = [hit.item for hit in hits if isinstance(hit.item, Note)]
-        notes += [
-            n for n in await self.guest_notes(audience) if term_set(n.text) & term_set(question)
-        ]
-        return f"These notes match:\n{listing(notes)}" if notes else "No note matches that."
-
-    async def guest_notes(self, audience: Audience) -> list[Note]:
-        """The personal notes that may enter a group turn."""
-        if audience.channel is None:
-            return []
-        loaded = await self.scene.memory.notes.loaded(*audience.personal)
-        notes = (note for scope in loaded for note in scope.notes)
-        return [note for note in notes if audience.may_read(note) and not note.expired(now())]
 
     async def _correct(self, event: Event) -> None:
         await correct(self.scene, event)

@@ -13,6 +13,7 @@ from scrubjay.chat.events import Event, Kind, Place, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.settings import HelperSettings, Settings
 from scrubjay.store.connection import Store
+from scrubjay.workspace.availability import available
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
 from scrubjay_queue.entry import Entry, Lane
@@ -39,6 +40,15 @@ def kinds(settings: Settings) -> dict[str, HelperSettings]:
         name: k
         for name, k in (_shipped() | settings.helpers).items()
         if all(map(_installed, k.needs))
+    }
+
+
+async def usable_kinds(settings: Settings) -> dict[str, HelperSettings]:
+    """Bubblewrap can be installed and yet be forbidden to run."""
+    return {
+        n: k
+        for n, k in kinds(settings).items()
+        if "bwrap" not in k.needs or await available(settings)
     }
 
 

@@ -63,6 +63,8 @@ async def attachments(call: Call, files: bool) -> Attached:
                 found.images.append(content)
         except (Refused, *_PLATFORM_FAILS) as cause:
             found.problems.append(f"I cannot read {file.name}: {cause}.")
+            if number <= MOST_FILES:  # the model may still save it to the workspace
+                keep(number, f"the file {file.name}", "(It is attached, but could not be read.)")
     return found
 
 

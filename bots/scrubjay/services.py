@@ -17,6 +17,7 @@ from scrubjay.model_choice import choose_model, how_to_connect
 from scrubjay.settings import Settings
 from scrubjay.store.connection import Store
 from scrubjay.turns import Turns
+from scrubjay.workspace.availability import available
 from scrubjay_memory.scopes import bot_scope, user_scope
 from scrubjay_queue.worker import TurnWorker
 
@@ -60,6 +61,8 @@ async def worker(store: Store, ready: Callable[[str], None]) -> None:
             platforms[route(platform, bot)] = await stack.enter_async_context(opening)
         app = await stack.enter_async_context(open_app(store, platforms))
         store.memory.embedder.start()
+        if any("shell" in bot.tools for bot in store.settings.bots.values()):
+            await available(store.settings)  # tried once now, and not by every first turn
         models = {model.name for bot in store.settings.bots if (model := await app.model(bot))}
         ready(f"Working with {', '.join(sorted(models)) or f'no model. {how_to_connect()[:-1]}'}.")
         await _work(app)

@@ -11,6 +11,7 @@ from scrubjay.draft import Draft
 from scrubjay.exchange import Exchange
 from scrubjay.indicator import working
 from scrubjay.model_choice import how_to_connect
+from scrubjay.recall import matching_notes
 from scrubjay.routines import firing
 from scrubjay.scene import Scene
 from scrubjay.usage import OverCap, charged_to
@@ -68,7 +69,7 @@ class Turns:
             return True
 
         async def without_a_model() -> str:
-            return f"No model is connected. {await exchange.matching_notes()}\n{how_to_connect()}"
+            return f"No model is connected. {await _matching_notes(exchange)}\n{how_to_connect()}"
 
         text = await exchange.scene.turn.step("notes", TEXT, without_a_model)
         await exchange.scene.say("notes", [Post(place=exchange.scene.place, text=text)])
@@ -87,7 +88,7 @@ class Turns:
             with suppress(RateLimited, Unreachable, Undeliverable):
                 exchange = Exchange(scene)
                 await exchange.take(turn.all_entries)
-                text += f"\n{await exchange.matching_notes()}" if exchange.asked else ""
+                text += f"\n{await _matching_notes(exchange)}" if exchange.asked else ""
         text += "".join(f"\n{event.text}" for event in events if event.kind == Kind.REPORT)
         await self._say_why_not(scene, text)
 
@@ -101,6 +102,10 @@ class Turns:
 
     def _scene(self, turn: Turn) -> Scene:
         return Scene(self._app, turn, _first_event(turn).place)
+
+
+async def _matching_notes(exchange: Exchange) -> str:
+    return await matching_notes(await exchange.joint_call(), exchange.question)
 
 
 async def _routines_ended(scene: Scene, failed: bool) -> None:

@@ -1,11 +1,11 @@
 """A change to one scope's notes: the unit of the log, of review and of undo."""
 
 from enum import StrEnum
-from typing import Any
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime
 
 from scrubjay_memory.note import Note
+from scrubjay_memory.value import Value
 
 OPERATOR = "operator"
 
@@ -17,7 +17,7 @@ class Action(StrEnum):
     TIDY = "tidy"
 
 
-class Change(BaseModel, frozen=True):
+class Change(Value, frozen=True):
     id: str
     scope: str
     action: Action
@@ -71,6 +71,3 @@ class Change(BaseModel, frozen=True):
             restored=self.archived,
             undoes=self.id,
         )
-
-    def but(self, **fields: Any) -> "Change":
-        return self.model_copy(update=fields)

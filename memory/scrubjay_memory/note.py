@@ -7,7 +7,7 @@ from base64 import b32encode
 from datetime import date, datetime
 from enum import StrEnum
 from textwrap import shorten
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
+from scrubjay_memory.value import Value
 
 LONGEST_LINE = 500
 LONGEST_TOPIC = 50_000
@@ -50,7 +51,7 @@ class Origin(BaseModel, frozen=True):
     messages: tuple[str, ...] = ()
 
 
-class Note(BaseModel, frozen=True):
+class Note(Value, frozen=True):
     id: str
     scope: str
     text: str
@@ -97,9 +98,6 @@ class Note(BaseModel, frozen=True):
         """A copy for other readers, without what points at where it was first said."""
         origin = self.origin.model_copy(update={"seen_in": "", "link": "", "messages": ()})
         return self.but(id=new_id(), scope=scope, origin=origin, covers=())
-
-    def but(self, **fields: Any) -> "Note":
-        return self.model_copy(update=fields)
 
 
 def short_id(*seeds: str) -> str:

@@ -19,7 +19,7 @@ _CACHED_NOTES = 20_000
 _UNDO_REACH = 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # one object for each version, so it makes a cheap cache key
 class Loaded:
     """The notes of a scope that are not in its archive, oldest first."""
 

@@ -1,21 +1,17 @@
 """What people have told Scrubjay about their accounts: which are one person's, and their zone."""
 
-from typing import Any
-
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime
 
 from scrubjay_memory.database import Database
+from scrubjay_memory.value import Value
 
 
-class Identity(BaseModel, frozen=True):
+class Identity(Value, frozen=True):
     # The first one's scopes take the new notes; all are read.
     accounts: tuple[str, ...]
     zone: str | None = None
     # Nothing that they said before this may be stored or learned again.
     erased_at: AwareDatetime | None = None
-
-    def but(self, **fields: Any) -> "Identity":
-        return self.model_copy(update=fields)
 
 
 class People:

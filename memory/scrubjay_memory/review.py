@@ -12,6 +12,7 @@ from scrubjay_memory.errors import Refused, Stale
 from scrubjay_memory.note import clean, fingerprint
 from scrubjay_memory.notes import AlreadyDecided, Notes
 from scrubjay_memory.terms import term_set
+from scrubjay_memory.value import Value
 
 MOST_PENDING = 25
 
@@ -33,7 +34,7 @@ class Decision(BaseModel, frozen=True):
     reason: str = ""
 
 
-class Proposal(BaseModel, frozen=True):
+class Proposal(Value, frozen=True):
     change: Change
     proposer_name: str
     state: State = State.PENDING
@@ -58,9 +59,6 @@ class Proposal(BaseModel, frozen=True):
     @property
     def waits(self) -> bool:
         return self.state == State.PENDING
-
-    def but(self, **fields: Any) -> "Proposal":
-        return self.model_copy(update=fields)
 
 
 class Changed(Refused):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
@@ -51,10 +52,17 @@ def describe(item: Note | Message, passage: str = "") -> str:
 
 def snapshot(scopes: Sequence[Loaded], now: datetime, room: int) -> Snapshot:
     """What loads into every turn, within `room` bytes. It changes only with a write or the day."""
+    # In every zone, the day turns on a quarter of an hour.
+    quarter = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
+    return _snapshot(tuple(loaded for loaded in scopes if loaded.notes), quarter, room)
+
+
+@lru_cache(maxsize=256)
+def _snapshot(scopes: tuple[Loaded, ...], now: datetime, room: int) -> Snapshot:
     sections: dict[str, str] = {}
     shown: list[Note] = []
     # Small scopes go first, so that what they leave of their share is there for large ones.
-    by_size = sorted((s for s in scopes if s.notes), key=lambda loaded: len(loaded.notes))
+    by_size = sorted(scopes, key=lambda loaded: len(loaded.notes))
     for position, loaded in enumerate(by_size):
         current = [note for note in loaded.notes if not note.expired(now)]
         share, lines = room // (len(by_size) - position), {}

@@ -40,6 +40,8 @@ async def attempt(turn: Turn, handler: Handler, worker: str) -> None:
             raise
         except (LeaseLost, Parked):
             raise
+        except REDIS_DOWN:  # no fault of the turn's
+            await turn.release(turn.scripts.limits.tick, forgiven=True)
         except Exception:
             log.exception("Try %d of turn %s failed", turn.tries, turn.id)
             delay = turn.scripts.limits.backoff * 2 ** min(turn.tries - 1, 4)

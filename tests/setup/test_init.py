@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 from scrubjay.slack.manifest import manifest
 from tests.standins import until
 from tests.standins.discord_gateway import TOKEN
-from tests.standins.discord_guild import READ_HISTORY, SEND, SEND_IN_THREADS, VIEW
+from tests.standins.discord_guild import ATTACH, READ_HISTORY, SEND, SEND_IN_THREADS, VIEW
 from tests.standins.model import KEY
 from tests.standins.slack_arguments import APP_TOKEN, BOT_TOKEN
 
@@ -44,7 +44,7 @@ async def test_a_first_run_leaves_a_deployment_that_the_doctor_passes(scrubjay, 
     assert json.loads(query_of("https://api.slack.com/apps", out)["manifest_json"][0]) == manifest()
     invite = query_of("https://discord.com/oauth2", out)
     assert invite["client_id"] == [discord.bot_id]
-    assert invite["permissions"] == [str(VIEW | SEND | SEND_IN_THREADS | READ_HISTORY)]
+    assert invite["permissions"] == [str(VIEW | SEND | SEND_IN_THREADS | READ_HISTORY | ATTACH)]
     checked = await scrubjay.ok("doctor")
     assert all(f"ok   {subject}" in checked for subject in ("Tool", "Slack", "Discord servers"))
 

@@ -136,3 +136,9 @@ async def test_deleted_files_that_are_still_open_count(bash):
 
 def test_it_runs_on_the_workers_own_event_loop(bash):
     assert {uvloop.run(bash("echo hello")).text for _ in range(10)} == {"hello\n"}
+
+
+async def test_a_command_that_is_cancelled_as_it_starts_ends(bash):
+    for attempt in range(40):
+        outcome = await asyncio.wait_for(bash(FOR_EVER, seconds=attempt / 2000), 20)
+        assert "it ran for over" in outcome.stopped

@@ -20,6 +20,7 @@ from scrubjay.agent.model import prompt_text
 from scrubjay.call import Call
 from scrubjay.chat.events import Kind, now
 from scrubjay.exchange import Exchange
+from scrubjay.recall import own_notes_in_a_group
 from scrubjay.scene import Scene
 from scrubjay.settings import Settings
 from scrubjay_memory.audience import Audience
@@ -92,9 +93,10 @@ async def build(exchange: Exchange, call: Call, about_tools: str, history_room: 
     start = await opening(call, about_tools, history_room, {message.id for message in asked})
     shown = {message.id for message in (*asked, *start.earlier)}
     skip = shown | {note.id for note in start.notes if not note.is_topic}
-    question = "\n".join(message.text for message in asked)
-    hits = await call.memory.search.find(question, audience.scopes, limit=_RECALLED, skip=skip)
-    own = await exchange.guest_notes(audience)
+    hits = await call.memory.search.find(
+        exchange.question, audience.scopes, limit=_RECALLED, skip=skip
+    )
+    own = await own_notes_in_a_group(call)
     nearby = fitting([m for m in exchange.nearby if m.id not in shown], history_room // 4)
 
     local = now().astimezone(ZoneInfo(call.person.zone or "UTC"))

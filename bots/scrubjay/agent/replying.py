@@ -16,7 +16,7 @@ _WEEK = 7 * 24 * 3600
 async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: str) -> None:
     scene, audience, notes = exchange.scene, transcript.prompt.audience, transcript.notes_shown
     store = scene.app.store
-    drawn_on = repeated(text, " ".join(call.event.text for call in exchange.asked), notes)
+    drawn_on = repeated(text, exchange.question, notes)
     drawn_on += [ref for call in exchange.asked for ref in call.event.repeats]
     if exchange.helper_kind:
         await helpers.report(store, transcript.call.event, text or "It gave no report.", drawn_on)

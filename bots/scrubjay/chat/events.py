@@ -2,9 +2,10 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, Field
+
+from scrubjay_memory.value import Value
 
 LOCAL = "local"
 
@@ -18,7 +19,7 @@ def route(platform: str, bot: str) -> str:
     return platform if platform == LOCAL else f"{platform}.{bot}"
 
 
-class Place(BaseModel, frozen=True):
+class Place(Value, frozen=True):
     platform: str
     bot: str
     # The Slack workspace or the Discord server. A Discord direct chat has none.
@@ -61,9 +62,6 @@ class Place(BaseModel, frozen=True):
         workspace = f"{self.workspace}:" if self.platform == "slack" else ""
         return f"{self.platform}:{workspace}{user}"
 
-    def but(self, **fields: Any) -> "Place":
-        return self.model_copy(update=fields)
-
 
 class Kind(StrEnum):
     MESSAGE = "message"
@@ -93,7 +91,7 @@ class File(BaseModel, frozen=True):
     url: str
 
 
-class Event(BaseModel, frozen=True):
+class Event(Value, frozen=True):
     kind: Kind = Kind.MESSAGE
     # Unique within the platform and the same in every redelivery.
     id: str
@@ -125,6 +123,3 @@ class Event(BaseModel, frozen=True):
         return not self.place.thread or (
             self.place.platform == "slack" and self.id == self.place.message_id(self.place.thread)
         )
-
-    def but(self, **fields: Any) -> "Event":
-        return self.model_copy(update=fields)

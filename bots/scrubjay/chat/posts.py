@@ -1,12 +1,13 @@
 """What the bot says."""
 
 from itertools import count
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from scrubjay.chat.events import Place
 from scrubjay_memory.note import printable
+from scrubjay_memory.value import Value
 
 
 class Button(BaseModel, frozen=True):
@@ -32,7 +33,7 @@ class Upload(BaseModel, frozen=True):
     path: str
 
 
-class Post(BaseModel, frozen=True):
+class Post(Value, frozen=True):
     place: Place
     # Control characters could otherwise drive a terminal, or reorder a card.
     text: Annotated[str, BeforeValidator(printable)]
@@ -64,9 +65,6 @@ class Post(BaseModel, frozen=True):
                 for b in section.buttons
             ]
         return self.but(text="\n".join(lines), buttons=tuple(buttons), sections=())
-
-    def but(self, **fields: Any) -> "Post":
-        return self.model_copy(update=fields)
 
 
 POSTS = TypeAdapter(list[Post])

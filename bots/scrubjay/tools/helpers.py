@@ -15,7 +15,7 @@ class Start(Tool):
     """All that it needs to know: it does not see this conversation."""
 
     async def run(self, context: Context) -> Result:
-        if self.kind not in (kinds := helpers.kinds(context.call.scene.settings)):
+        if self.kind not in (kinds := await helpers.usable_kinds(context.call.scene.settings)):
             raise Refused(f"The kinds are: {', '.join(kinds)}.")
         await helpers.start(context.call, self.kind, self.task, context.given_links())
         return Result(text="It has started. Say so briefly, and do not wait for it.")
@@ -25,7 +25,8 @@ async def offer(call: Call) -> Offer:
     if not call.person.may_automate:
         return Offer()
     kinds = "\n".join(
-        f"- {name}: {kind.description}" for name, kind in helpers.kinds(call.scene.settings).items()
+        f"- {name}: {kind.description}"
+        for name, kind in (await helpers.usable_kinds(call.scene.settings)).items()
     )
     return Offer(
         [Start], f"Do quick work yourself, and hand long work to a helper. The kinds:\n{kinds}"

@@ -80,6 +80,7 @@ async def _started(
                 stdout=PIPE,
                 stderr=STDOUT,
                 pass_fds=[writable],
+                start_new_session=True,
                 env={"PATH": PATH},  # bubblewrap's own environment can be read from inside
             )
         except OSError as error:
@@ -102,7 +103,9 @@ async def _started(
 async def _end(process: asyncio.subprocess.Process, first: int | None) -> None:
     """A namespace's first process takes all the others with it, and is the last to go."""
     with suppress(ProcessLookupError):
-        process.kill()
+        # The group, since a child that is still being set up would wait for its parent for ever.
+        if process.returncode is None:
+            os.killpg(process.pid, signal.SIGKILL)
     if first is not None:
         try:
             with suppress(ProcessLookupError):
