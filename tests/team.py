@@ -4,8 +4,8 @@ import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from scrubjay import services
 from scrubjay.configuration import load_settings
+from scrubjay.process import services
 from scrubjay.store.connection import open_store
 from scrubjay_memory.change import OPERATOR, Action, Change
 from scrubjay_memory.note import new_id

@@ -8,11 +8,11 @@ from importlib.resources import files
 
 from pydantic import BaseModel
 
-from scrubjay.call import Call
 from scrubjay.chat.events import Event, Kind, Place, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.settings import HelperSettings, Settings
 from scrubjay.store.connection import Store
+from scrubjay.turn.call import Call
 from scrubjay.workspace.availability import available
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank

@@ -15,7 +15,7 @@ from scrubjay.chat.events import Event, Kind, Place
 from scrubjay.chat.intake import Intake
 from scrubjay.settings import Settings
 from scrubjay.store.connection import open_store
-from scrubjay.turns import Turns
+from scrubjay.turn.handler import Turns
 from scrubjay_queue.turn import Turn
 from tests.bots.hostile import (
     CHANNELS,

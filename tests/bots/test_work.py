@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import pytest
 
-from scrubjay import approvals
 from scrubjay.agent.tools import Offer, Result, Tool
 from scrubjay.chat.events import now
 from scrubjay.tools import progress
+from scrubjay.turn import approvals
 from scrubjay.usage import used
 from tests.conftest import only
 from tests.standins import Call, Fail, Hold, until

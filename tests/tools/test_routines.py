@@ -7,7 +7,7 @@ import pytest
 
 from scrubjay.chat.events import now
 from scrubjay.routines import firing, roster
-from scrubjay.scene import Scene
+from scrubjay.turn.scene import Scene
 from scrubjay_queue.errors import GiveUp, Postpone
 from tests.conftest import only
 from tests.standins import Call, Fail

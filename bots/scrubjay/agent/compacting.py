@@ -9,7 +9,7 @@ from scrubjay import helpers
 from scrubjay.agent import prompt
 from scrubjay.agent.model import Model, prompt_text
 from scrubjay.agent.toolbox import Toolbox
-from scrubjay.call import Call
+from scrubjay.turn.call import Call
 from scrubjay.usage import OverCap
 from scrubjay_memory.history import Summary, repeated
 from scrubjay_memory.secrets import blank

@@ -12,8 +12,8 @@ from scrubjay.agent.compacting import compact
 from scrubjay.agent.model import Model, Overflow
 from scrubjay.agent.replying import reply
 from scrubjay.agent.transcript import Transcript
-from scrubjay.draft import Draft
-from scrubjay.exchange import Exchange
+from scrubjay.turn.draft import Draft
+from scrubjay.turn.exchange import Exchange
 from scrubjay_queue.errors import GiveUp
 from scrubjay_queue.turn import Interruption
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field, TypeAdapter
 
-from scrubjay import writes
 from scrubjay.agent.tools import Context, Result, Tool
+from scrubjay.changes import writes
 from scrubjay_memory import wording
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message

@@ -17,12 +17,12 @@ from pydantic_ai.messages import (
 )
 
 from scrubjay.agent.model import prompt_text
-from scrubjay.call import Call
 from scrubjay.chat.events import Kind, now
-from scrubjay.exchange import Exchange
-from scrubjay.recall import own_notes_in_a_group
-from scrubjay.scene import Scene
 from scrubjay.settings import Settings
+from scrubjay.turn.call import Call
+from scrubjay.turn.exchange import Exchange
+from scrubjay.turn.recall import own_notes_in_a_group
+from scrubjay.turn.scene import Scene
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.history import Message, Thread
 from scrubjay_memory.note import Note

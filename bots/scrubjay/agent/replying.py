@@ -6,8 +6,8 @@ from scrubjay import helpers
 from scrubjay.agent.transcript import Transcript
 from scrubjay.chat.events import Kind, now
 from scrubjay.chat.posts import Post
-from scrubjay.draft import REPLY, Draft
-from scrubjay.exchange import Exchange
+from scrubjay.turn.draft import REPLY, Draft
+from scrubjay.turn.exchange import Exchange
 from scrubjay_memory.history import Message, repeated
 
 _WEEK = 7 * 24 * 3600

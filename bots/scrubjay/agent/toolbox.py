@@ -8,10 +8,10 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from scrubjay import approvals
 from scrubjay.agent.memory_tools import READING, WRITING
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
+from scrubjay.turn import approvals
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
 from scrubjay_memory.snapshot import inert

@@ -13,8 +13,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_ai.tools import ToolDefinition
 
 from scrubjay.agent.prompt import Prompt
-from scrubjay.call import Call
 from scrubjay.chat.posts import Post
+from scrubjay.turn.call import Call
 from scrubjay_memory.note import Note
 
 

@@ -17,8 +17,8 @@ from pydantic_ai.tools import ToolDefinition
 from scrubjay.agent import prompt
 from scrubjay.agent.toolbox import Toolbox
 from scrubjay.agent.tools import Context, Result
-from scrubjay.call import Call
-from scrubjay.exchange import Exchange
+from scrubjay.turn.call import Call
+from scrubjay.turn.exchange import Exchange
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note, short_id
 

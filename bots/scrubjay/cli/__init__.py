@@ -47,7 +47,7 @@ def chat(
     """Chat in the terminal. Piped, it takes a message a line."""
     import re
 
-    from scrubjay import services
+    from scrubjay.process import services
     from scrubjay.terminal.platform import operator_name
     from scrubjay_memory.scopes import NAME
 
@@ -63,8 +63,8 @@ def chat(
 @app.command()
 def run() -> None:
     """Run everything: the adapters that have credentials, and the workers."""
-    from scrubjay import services, supervisor
-    from scrubjay.background import in_background
+    from scrubjay.process import services, supervisor
+    from scrubjay.process.background import in_background
     from scrubjay.store.connection import Store
 
     async def supervise(store: Store) -> None:
@@ -78,8 +78,8 @@ def run() -> None:
 @app.command()
 def gateway(supervised: Supervised = False) -> None:
     """Run only the adapters and the Markdown folder."""
-    from scrubjay import services
     from scrubjay.cli.running import as_part
+    from scrubjay.process import services
 
     as_part(services.gateway if supervised else services.gateway_with_files, supervised)
 
@@ -87,8 +87,8 @@ def gateway(supervised: Supervised = False) -> None:
 @app.command()
 def worker(supervised: Supervised = False) -> None:
     """Run only a worker, which takes turns and replies."""
-    from scrubjay import services
     from scrubjay.cli.running import as_part
+    from scrubjay.process import services
 
     as_part(services.worker, supervised)
 

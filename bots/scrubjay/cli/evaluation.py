@@ -26,7 +26,7 @@ def evaluate(
 
     from scrubjay.configuration import load_settings
     from scrubjay.evaluation import running
-    from scrubjay.logs import start_logging
+    from scrubjay.process.logs import start_logging
 
     start_logging(service=False)
     with reporting():

@@ -135,7 +135,7 @@ def erase(
     yes: Yes = False,
 ) -> None:
     """Erase a person's notes and history for good, as `forget me` does."""
-    from scrubjay.erasure import erase_person
+    from scrubjay.changes.erasure import erase_person
 
     if not scope.startswith("user:"):
         raise typer.BadParameter("give the person's user: scope", param_hint="--scope")

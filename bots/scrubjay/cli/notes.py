@@ -8,7 +8,7 @@ from typing import Any
 from scrubjay.app import open_app
 from scrubjay.chat.events import now
 from scrubjay.errors import Problem
-from scrubjay.stdin import stdin_lines
+from scrubjay.process.stdin import stdin_lines
 from scrubjay.store.connection import Store
 from scrubjay_memory import budget
 from scrubjay_memory.change import OPERATOR, Action, Change

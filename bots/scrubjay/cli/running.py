@@ -47,8 +47,8 @@ def with_store(
     import uvloop
 
     from scrubjay.configuration import load_settings
-    from scrubjay.logs import start_logging
-    from scrubjay.stdin import stdin_lines
+    from scrubjay.process.logs import start_logging
+    from scrubjay.process.stdin import stdin_lines
     from scrubjay.store.connection import open_store
 
     async def until_stopped() -> None:
@@ -87,7 +87,7 @@ def as_part(
     import gc
     import logging
 
-    from scrubjay.supervisor import READY
+    from scrubjay.process.supervisor import READY
 
     def ready(summary: str) -> None:
         gc.freeze()  # the imported SDKs would make every full collection a long pause

@@ -3,8 +3,7 @@
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 
-from scrubjay import approvals, helpers
-from scrubjay.call import Call
+from scrubjay import helpers
 from scrubjay.chat.posts import Post
 from scrubjay.commands import (
     browsing,
@@ -17,6 +16,8 @@ from scrubjay.commands import (
     review,
     routines,
 )
+from scrubjay.turn import approvals
+from scrubjay.turn.call import Call
 from scrubjay.upkeep import jobs
 from scrubjay_memory.errors import Refused
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post
+from scrubjay.turn.call import Call
 from scrubjay_memory import budget
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message

@@ -2,8 +2,8 @@
 
 import re
 
-from scrubjay.call import Call
 from scrubjay.chat.posts import Post
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.switches import Switch
 

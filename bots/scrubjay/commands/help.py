@@ -2,9 +2,9 @@
 
 from importlib.resources import files
 
-from scrubjay.call import Call
 from scrubjay.chat.events import LOCAL
 from scrubjay.chat.posts import Post
+from scrubjay.turn.call import Call
 
 
 async def help(call: Call, _: str) -> list[Post]:

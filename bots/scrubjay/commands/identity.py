@@ -5,10 +5,10 @@ from zoneinfo import available_timezones
 
 from pydantic import BaseModel, TypeAdapter
 
-from scrubjay.call import Call
 from scrubjay.chat.events import LOCAL, Place
 from scrubjay.chat.posts import Button, Post
 from scrubjay.routines import roster
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 
 _CODE_LASTS = 600

@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from scrubjay import writes
-from scrubjay.call import Call
+from scrubjay.changes import writes
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import listing
 from scrubjay.commands.personal import forget_me
 from scrubjay.commands.review import withdraw
+from scrubjay.turn.call import Call
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import Note, short_id

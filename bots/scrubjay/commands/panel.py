@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from itertools import accumulate
 from string import punctuation
 
-from scrubjay import cards
-from scrubjay.call import Call
+from scrubjay.changes import cards
 from scrubjay.chat.posts import Button, Post, Section
 from scrubjay.commands.browsing import paged, provenance
 from scrubjay.commands.review import waiting_for
+from scrubjay.turn.call import Call
 from scrubjay_memory import budget
 from scrubjay_memory.database import text
 from scrubjay_memory.errors import Refused

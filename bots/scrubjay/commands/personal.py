@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from scrubjay import writes
-from scrubjay.call import Call
+from scrubjay.changes import writes
+from scrubjay.changes.erasure import erase_person
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post, quoted
 from scrubjay.commands.browsing import PAGE, listing, provenance
-from scrubjay.erasure import erase_person
+from scrubjay.turn.call import Call
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import How, Note, clean

@@ -4,13 +4,13 @@ import re
 
 from pydantic import TypeAdapter
 
-from scrubjay import cards, writes
 from scrubjay.access import may_review
-from scrubjay.call import Call
+from scrubjay.changes import cards, writes
+from scrubjay.changes.confirmations import confirmation, question
 from scrubjay.chat.events import Place, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import paged
-from scrubjay.confirmations import confirmation, question
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import short_id
 from scrubjay_memory.review import Changed, Decision, Proposal, State

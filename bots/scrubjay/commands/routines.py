@@ -2,11 +2,11 @@
 
 from pydantic import TypeAdapter
 
-from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Button, Post, Section, quoted
 from scrubjay.routines import roster
 from scrubjay.routines.routine import Routine
+from scrubjay.turn.call import Call
 
 # Two buttons each, and Discord allows a message 25.
 _A_PAGE = 10

@@ -10,7 +10,6 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from scrubjay.background import in_background
 from scrubjay.chat.catching_up import CatchUp
 from scrubjay.chat.events import Event, Place, route
 from scrubjay.chat.intake import Intake
@@ -18,6 +17,7 @@ from scrubjay.chat.syntax import COMMAND_WORDS
 from scrubjay.discord import components, inbound, reading
 from scrubjay.discord.client import discord_errors, logged_in
 from scrubjay.errors import Problem
+from scrubjay.process.background import in_background
 from scrubjay.settings import Settings
 from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
 

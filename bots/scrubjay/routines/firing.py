@@ -2,13 +2,13 @@
 
 from pydantic import TypeAdapter
 
-from scrubjay.call import Call
 from scrubjay.chat.events import Event, now
 from scrubjay.chat.posts import Post, quoted
 from scrubjay.routines import roster
 from scrubjay.routines.routine import FAILURES, Routine
-from scrubjay.scene import Scene
 from scrubjay.store.connection import Store
+from scrubjay.turn.call import Call
+from scrubjay.turn.scene import Scene
 from scrubjay_memory.history import Message
 
 _ROUTINE: TypeAdapter[Routine | None] = TypeAdapter(Routine | None)

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from scrubjay.configuration import load_settings
 from scrubjay.errors import Problem
 from scrubjay.model_choice import Endpoint, choose_model, how_to_connect
-from scrubjay.services import accounts
+from scrubjay.process.services import accounts
 from scrubjay.settings import DEFAULT_BOT, Settings
 from scrubjay.setup.report import Report
 from scrubjay.setup.reviewers import Inspector, Reviewers

@@ -11,11 +11,11 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from scrubjay.background import in_background
 from scrubjay.chat.catching_up import CatchUp
 from scrubjay.chat.events import Event, route
 from scrubjay.chat.intake import Intake
 from scrubjay.errors import Problem
+from scrubjay.process.background import in_background
 from scrubjay.settings import Settings
 from scrubjay.slack import blocks, inbound, reading
 from scrubjay.slack.api import Api, checking, credential, open_api

@@ -7,7 +7,7 @@ from uuid import uuid4
 from scrubjay.chat.events import Event, Place
 from scrubjay.chat.intake import Intake
 from scrubjay.chat.posts import Post
-from scrubjay.stdin import stdin_lines
+from scrubjay.process.stdin import stdin_lines
 from scrubjay.store.connection import Store
 from scrubjay.terminal import screen
 from scrubjay.terminal.platform import TerminalPlatform

@@ -10,12 +10,12 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
 from scrubjay.tools.addresses import web_url
 from scrubjay.tools.browser_session import Browser, browser_for, page_url
 from scrubjay.tools.mcp_tools import in_full
 from scrubjay.tools.page_text import part_of
 from scrubjay.tools.web import draft_to_open
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import printable
 

@@ -12,13 +12,13 @@ from typing import Any
 
 from yarl import URL
 
-from scrubjay.call import Call
 from scrubjay.settings import McpSettings
 from scrubjay.tools.addresses import absolute_link
 from scrubjay.tools.browser_profile import playwright_config, profile_folder
 from scrubjay.tools.browser_proxy import open_proxy
 from scrubjay.tools.mcp_connection import Connection
 from scrubjay.tools.mcp_listing import Answer
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 
 AT_ONCE, IDLE_SECONDS = 8, 1800.0

@@ -8,9 +8,9 @@ from contextlib import suppress
 import aiohttp
 from yarl import URL
 
-from scrubjay.reading import LARGEST_FILE, pdf_text
 from scrubjay.tools.addresses import NotPublic, public_socket, web_url
 from scrubjay.tools.page_text import html_text
+from scrubjay.turn.reading import LARGEST_FILE, pdf_text
 from scrubjay_memory.errors import Refused
 
 SECONDS, MOST_REDIRECTS, LARGEST_PAGE = 20.0, 8, 2_000_000

@@ -2,7 +2,7 @@
 
 from scrubjay import helpers
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 
 

@@ -8,11 +8,11 @@ from pydantic import TypeAdapter
 
 from scrubjay.agent.tools import Offer, Tool
 from scrubjay.app import App
-from scrubjay.call import Call
 from scrubjay.settings import McpSettings
 from scrubjay.tools.mcp_connection import Connection
 from scrubjay.tools.mcp_listing import Listed
 from scrubjay.tools.mcp_tools import as_tool
+from scrubjay.turn.call import Call
 from scrubjay_memory.note import short_id
 
 # Seconds that a turn waits for a server that has never been tried.

@@ -14,9 +14,9 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-from scrubjay.reading import LARGEST_IMAGE
 from scrubjay.settings import McpSettings
 from scrubjay.tools.mcp_listing import Answer, Listed
+from scrubjay.turn.reading import LARGEST_IMAGE
 
 _MOST_PAGES, _MOST_IMAGES = 20, 4
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")

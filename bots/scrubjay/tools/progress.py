@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 
 _MOST = 10

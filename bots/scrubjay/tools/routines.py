@@ -5,12 +5,12 @@ from datetime import datetime
 from pydantic import Field, TypeAdapter
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
+from scrubjay.changes.confirmations import ask_for_zone
 from scrubjay.chat.events import Kind, now
 from scrubjay.chat.posts import quoted
-from scrubjay.confirmations import ask_for_zone
 from scrubjay.routines import roster, schedule
 from scrubjay.routines.routine import FIRING, Routine
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
 

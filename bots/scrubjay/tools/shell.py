@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
+from scrubjay.turn.call import Call
 from scrubjay.workspace import review, sandbox
 from scrubjay.workspace.availability import available
 from scrubjay.workspace.transfer import SaveAttachments, SendFile

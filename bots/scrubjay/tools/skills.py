@@ -6,9 +6,9 @@ from pydantic import Field
 
 from scrubjay import skills
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
 from scrubjay.chat.events import Event
 from scrubjay.chat.syntax import command_in
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 
 # Under the toolbox's limit on a result.

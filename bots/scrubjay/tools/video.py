@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
+from scrubjay.turn.call import Call
 from scrubjay.workspace import folder, sandbox
 from scrubjay.workspace.availability import available, has
 from scrubjay.workspace.walls import Walls

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
-from scrubjay.call import Call
 from scrubjay.tools.addresses import web_url
 from scrubjay.tools.page_text import part_of
+from scrubjay.turn.call import Call
 
 
 def draft_to_open(url: str, context: Context) -> str | None:

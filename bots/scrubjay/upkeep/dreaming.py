@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from scrubjay import writes
-from scrubjay.call import Call
+from scrubjay.changes import writes
 from scrubjay.chat.events import now
+from scrubjay.turn.call import Call
 from scrubjay.upkeep.telling import Told, tell
 from scrubjay_memory import tidying
 from scrubjay_memory.change import Action, Change

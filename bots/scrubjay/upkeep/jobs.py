@@ -1,10 +1,10 @@
 """What runs when a timer fires, and the commands that run it at once."""
 
-from scrubjay import cards
-from scrubjay.call import Call
+from scrubjay.changes import cards
 from scrubjay.chat.events import Kind, now
 from scrubjay.chat.posts import POSTS, Button, Post
 from scrubjay.model_choice import how_to_connect
+from scrubjay.turn.call import Call
 from scrubjay.upkeep import timers
 from scrubjay.upkeep.dreaming import keep_up
 from scrubjay.upkeep.noticing import notice

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from scrubjay import writes
-from scrubjay.call import Call
+from scrubjay.changes import writes
+from scrubjay.turn.call import Call
 from scrubjay.upkeep.telling import Told, tell
 from scrubjay_memory import wording
 from scrubjay_memory.errors import Refused

@@ -4,9 +4,9 @@ from itertools import groupby
 
 from pydantic import BaseModel
 
-from scrubjay import cards
-from scrubjay.call import Call
+from scrubjay.changes import cards
 from scrubjay.chat.posts import POSTS, Post
+from scrubjay.turn.call import Call
 
 
 class Told(BaseModel):

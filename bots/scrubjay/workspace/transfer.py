@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Result, Tool
-from scrubjay.call import Call
 from scrubjay.chat.events import File
 from scrubjay.chat.posts import Upload
+from scrubjay.turn.call import Call
 from scrubjay.workspace import folder
 from scrubjay.workspace.folder import MB
 from scrubjay_memory.errors import Refused

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from scrubjay.access import Person
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Button, Post
-from scrubjay.scene import Scene
+from scrubjay.turn.scene import Scene
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message

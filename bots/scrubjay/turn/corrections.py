@@ -1,11 +1,11 @@
 """Follows edits and deletions on the platform."""
 
-from scrubjay import cards
+from scrubjay.changes import cards
 from scrubjay.chat.events import Event, Kind, now
 from scrubjay.chat.posts import POSTS, Post
-from scrubjay.reading import part_ids
-from scrubjay.scene import Scene
-from scrubjay.shelves import discard_turns
+from scrubjay.turn.reading import part_ids
+from scrubjay.turn.scene import Scene
+from scrubjay.turn.shelves import discard_turns
 from scrubjay_memory.review import Decision, State
 from scrubjay_memory.scopes import user_scope
 

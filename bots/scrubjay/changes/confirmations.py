@@ -1,8 +1,8 @@
 """What a person is told, or asked, about a change."""
 
-from scrubjay import cards
-from scrubjay.call import Call
+from scrubjay.changes import cards
 from scrubjay.chat.posts import Button, Post, quoted
+from scrubjay.turn.call import Call
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.note import How
 from scrubjay_memory.review import Proposal

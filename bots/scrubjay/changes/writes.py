@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scrubjay import cards
-from scrubjay.call import Call
+from scrubjay.changes import cards
+from scrubjay.changes.confirmations import ask_for_zone, confirmation, question
 from scrubjay.chat.events import now
 from scrubjay.chat.posts import Post
-from scrubjay.confirmations import ask_for_zone, confirmation, question
+from scrubjay.turn.call import Call
 from scrubjay.upkeep import timers
 from scrubjay_memory import trust
 from scrubjay_memory.change import Action, Change

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from scrubjay.chat.events import Event
-from scrubjay.scene import Scene
+from scrubjay.turn.scene import Scene
 from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
 
 # An answer that is quicker than this needs no sign, which spares the platform's rate limit.

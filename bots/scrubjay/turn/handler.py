@@ -7,13 +7,13 @@ from scrubjay import helpers
 from scrubjay.app import App
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Post
-from scrubjay.draft import Draft
-from scrubjay.exchange import Exchange
-from scrubjay.indicator import working
 from scrubjay.model_choice import how_to_connect
-from scrubjay.recall import matching_notes
 from scrubjay.routines import firing
-from scrubjay.scene import Scene
+from scrubjay.turn.draft import Draft
+from scrubjay.turn.exchange import Exchange
+from scrubjay.turn.indicator import working
+from scrubjay.turn.recall import matching_notes
+from scrubjay.turn.scene import Scene
 from scrubjay.usage import OverCap, charged_to
 from scrubjay_queue.errors import GiveUp, Postpone
 from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable

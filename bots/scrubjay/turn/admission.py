@@ -1,7 +1,7 @@
 """Whether a message or command is taken up, and what its author is told if not."""
 
-from scrubjay.call import Call
 from scrubjay.chat.syntax import command_in
+from scrubjay.turn.call import Call
 
 _DAY = 24 * 3600
 _STRANGER = "I answer only this team's members. Whoever runs Scrubjay here can add you."

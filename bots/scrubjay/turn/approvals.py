@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel
 
-from scrubjay.call import Call
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Button, Post, quoted
 from scrubjay.store.connection import Store
+from scrubjay.turn.call import Call
 from scrubjay.upkeep import timers
 from scrubjay_memory.errors import Refused
 from scrubjay_queue.errors import GiveUp

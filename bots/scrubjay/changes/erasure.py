@@ -12,9 +12,9 @@ from redis import RedisError
 from scrubjay import helpers
 from scrubjay.chat.events import LOCAL, now
 from scrubjay.routines import firing
-from scrubjay.shelves import discard_turns
 from scrubjay.store.connection import Store
 from scrubjay.tools.browser_profile import profile_folder
+from scrubjay.turn.shelves import discard_turns
 from scrubjay_memory import erasing
 from scrubjay_memory.people import Identity
 from scrubjay_memory.scopes import user_scope

@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from scrubjay.call import Call
 from scrubjay.chat.events import now
 from scrubjay.commands.browsing import listing
+from scrubjay.turn.call import Call
 from scrubjay_memory.note import Note
 from scrubjay_memory.terms import term_set
 

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from scrubjay.chat.posts import Post
-from scrubjay.scene import Scene
+from scrubjay.turn.scene import Scene
 from scrubjay_queue.outbox import deliver, try_once
 from scrubjay_queue.turn import TEXT
 

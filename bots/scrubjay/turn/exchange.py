@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scrubjay import approvals, helpers, reading, skills
-from scrubjay.admission import admit
-from scrubjay.call import Call
+from scrubjay import helpers, skills
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.chat.syntax import command_in
 from scrubjay.commands import COMMANDS, FOR_MANAGERS, SLOW, panel, run_command
-from scrubjay.corrections import correct
 from scrubjay.routines import firing
-from scrubjay.scene import Scene
 from scrubjay.settings import HelperSettings
-from scrubjay.shelves import discard_turns
+from scrubjay.turn import approvals, reading
+from scrubjay.turn.admission import admit
+from scrubjay.turn.call import Call
+from scrubjay.turn.corrections import correct
+from scrubjay.turn.scene import Scene
+from scrubjay.turn.shelves import discard_turns
 from scrubjay.upkeep import timers
 from scrubjay.upkeep.jobs import run_job
 from scrubjay.usage import charged_to

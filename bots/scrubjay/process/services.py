@@ -7,16 +7,16 @@ from contextlib import AsyncExitStack
 from importlib import import_module
 
 from scrubjay.app import App, open_app
-from scrubjay.background import in_background
+from scrubjay.changes.erasure import apply_retention
 from scrubjay.chat.events import LOCAL, route
 from scrubjay.chat.intake import Intake
 from scrubjay.chat.platform import Platform
-from scrubjay.erasure import apply_retention
 from scrubjay.errors import Problem
 from scrubjay.model_choice import choose_model, how_to_connect
+from scrubjay.process.background import in_background
 from scrubjay.settings import Settings
 from scrubjay.store.connection import Store
-from scrubjay.turns import Turns
+from scrubjay.turn.handler import Turns
 from scrubjay.workspace.availability import available
 from scrubjay_memory.scopes import bot_scope, user_scope
 from scrubjay_queue.worker import TurnWorker

@@ -5,9 +5,9 @@ import io
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from scrubjay.call import Call
 from scrubjay.chat.events import File, now
 from scrubjay.chat.syntax import command_in
+from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import printable

@@ -1,0 +1,1 @@
+"""Changing memory for people: writes, cards, confirmations and erasure."""

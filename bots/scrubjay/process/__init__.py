@@ -1,0 +1,1 @@
+"""Running as a process: the services, their supervisor, logs and input."""
