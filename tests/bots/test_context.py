@@ -20,7 +20,7 @@ async def talk_until_compacted(team, *first):
 
 
 async def test_an_idle_long_conversation_is_learned_from_and_then_compacted(unstarted):
-    team = await unstarted.start(quiet_seconds=0.7)
+    team = await unstarted.start(quiet_seconds=2)
     await talk_until_compacted(team, "My kayak is yellow")
     *_, last_turn, learning, compaction = team.model.requests
     assert "worth remembering" in learning.system
@@ -37,7 +37,7 @@ async def test_an_idle_long_conversation_is_learned_from_and_then_compacted(unst
 
 
 async def test_nothing_forgotten_comes_back_through_a_summary(unstarted):
-    team = await unstarted.start(quiet_seconds=0.7)
+    team = await unstarted.start(quiet_seconds=2)
     team.model.then(
         Call("memory_write", text="Ann collects stamps", scope="user", quote="I collect stamps")
     )
@@ -73,7 +73,7 @@ async def test_the_providers_cache_is_asked_for(unstarted):
 
 
 async def test_a_summary_is_not_used_where_less_can_be_read_than_when_it_was_written(unstarted):
-    team = await unstarted.start(quiet_seconds=0.7)
+    team = await unstarted.start(quiet_seconds=2)
     await talk_until_compacted(team)
     await team.dm(team.ann, "!memory off")
     assert "Summary of" not in await team.prompt(team.ann, "hello")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from scrubjay.chat.events import now
+from scrubjay.chat.events import LOCAL, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.turn.call import Call
 from scrubjay_memory import budget
@@ -88,7 +88,8 @@ def provenance(call: Call, note: Note) -> str:
     where = "in this channel" if origin.seen_in == call.audience.channel else where
     who = f" {'from' if origin.how == How.NOTICED else 'by'} {origin.name}" if origin.name else ""
     platform = origin.author.partition(":")[0].capitalize()
-    through = f" {where} on {platform}, through {origin.bot}," if origin.bot else ""
+    where = "in the terminal" if platform.lower() == LOCAL else f"{where} on {platform}"
+    through = f" {where}, through {origin.bot}," if origin.bot else ""
     return f"{origin.how.capitalize()}{who}{through} at {origin.at:%Y-%m-%d %H:%M} UTC."
 
 

@@ -32,7 +32,7 @@ async def ask(call: Call, shown: str) -> str | None:
 
     async def open_it() -> str:
         waiting = _Waiting(turn=scene.turn.id, person=call.person.key).model_dump_json()
-        await store.redis.set(store.key("draft", call.id), waiting, ex=2 * LASTS)
+        await store.redis.set(store.key("draft", call.id), waiting)  # until its timer fires
         await timers.lapse(store, call.event, call.id, LASTS)
         return " ".join(call.audience.scopes)
 
@@ -62,6 +62,7 @@ async def lapse(store: Store, event: Event) -> None:
     assert event.kind == Kind.LAPSED
     if waiting := await _waiting(store, event.about):
         await store.inbox.answer(waiting.turn, f"approval:{event.about}", _LAPSED)
+        await store.redis.delete(store.key("draft", event.about))
 
 
 async def _answer(call: Call, id: str, answer: str) -> list[Post]:
