@@ -184,6 +184,9 @@ def main():
     faults, stale = asyncio.run(chaos.run())
     print(f"{len(chaos.sent)} messages, {len(chaos.slack.posts)} posts, {dict(chaos.done)}")
     print(f"{faults}; model calls that a worker without its lease made in vain: {stale}")
+    for post in chaos.slack.posts:
+        if not MARK.search(post.text):
+            print(f"Another post: {post}")
     print(f"Tracebacks in the logs: {chaos.logs.count('Traceback')}")
     sys.exit(any(faults.values()))
 
