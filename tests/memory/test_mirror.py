@@ -1,8 +1,8 @@
-import asyncio
 import shutil
 
 import pytest
 
+from scrubjay.process.background import in_background
 from scrubjay_memory.erasing import erase
 from scrubjay_memory.files import sync
 from scrubjay_memory.files.mirror import Mirror
@@ -164,8 +164,7 @@ async def test_another_machines_folder_brings_nothing_back(files, memory, tmp_pa
 async def test_the_running_mirror_follows_both_sides(files, memory):
     files.folder.mkdir(parents=True)
     files.page.write_text("- Typed while it was stopped\n")
-    running = asyncio.create_task(files.mirror.run())
-    try:
+    async with in_background(files.mirror.run()):
         await until(lambda: texts(memory))
         await memory.notes.apply(write(note("From a worker")))
         await until(lambda: "From a worker" in files.page.read_text())
@@ -175,9 +174,6 @@ async def test_the_running_mirror_follows_both_sides(files, memory):
             page.write("- Typed while it runs\n")
         await until(lambda: memory.notes.saying(OWN, "Typed while it runs"))
         assert len(await texts(memory)) == 3
-    finally:
-        running.cancel()
-        await asyncio.gather(running, return_exceptions=True)
 
 
 async def test_changing_a_line_back_in_the_same_editor_changes_the_note_back(files, memory):

@@ -11,5 +11,9 @@ async def in_background(work: Coroutine[Any, Any, object]) -> AsyncIterator[None
     """If it fails, so does the block."""
     async with asyncio.TaskGroup() as tasks:
         task = tasks.create_task(work)
-        yield
-        task.cancel()
+        try:
+            yield
+        finally:
+            # Python 3.11's wait_for, which the Redis client uses, can swallow a cancellation.
+            while task.cancel():
+                await asyncio.wait([task], timeout=0.5)
