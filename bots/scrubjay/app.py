@@ -1,15 +1,17 @@
 """What a worker has: the store, its platforms and its models."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scrubjay.chat.events import Place, route
+from scrubjay.chat.events import LOCAL, Place, route
 from scrubjay.chat.platform import Platform
 from scrubjay.model_choice import choose_model
-from scrubjay.settings import DEFAULT_BOT
+from scrubjay.settings import DEFAULT_BOT, Settings
 from scrubjay.store.connection import Store
+from scrubjay.terminal.platform import TerminalPlatform
 from scrubjay_memory.writing import Judge
 
 if TYPE_CHECKING:
@@ -71,10 +73,26 @@ class App:
         return Model(choice, self.settings.model_timeout)
 
 
+def accounts(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each platform and bot that has credentials."""
+    for name, bot in settings.bots.items():
+        if bot.slack_bot_token or bot.slack_app_token:
+            yield "slack", name
+        if bot.discord_token:
+            yield "discord", name
+
+
 @asynccontextmanager
-async def open_app(store: Store, platforms: Mapping[str, Platform]) -> AsyncIterator[App]:
-    app = App(store, platforms)
-    try:
+async def open_app(
+    store: Store, bot: str = DEFAULT_BOT, *, platforms: bool = False
+) -> AsyncIterator[App]:
+    """It reaches the terminal as `bot`, and with `platforms` all that have credentials."""
+    async with AsyncExitStack() as stack:
+        reached: dict[str, Platform] = {LOCAL: TerminalPlatform(store, bot)}
+        for platform, name in accounts(store.settings) if platforms else ():
+            adapter = import_module(f"scrubjay.{platform}.platform")  # an SDK only if it is needed
+            opening = adapter.open_platform(store.settings, name)
+            reached[route(platform, name)] = await stack.enter_async_context(opening)
+        app = App(store, reached)
+        stack.push_async_callback(app.close)
         yield app
-    finally:
-        await app.close()

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from scrubjay.errors import Problem
-from scrubjay.settings import DEFAULT_BOT, Section, Settings
+from scrubjay.settings import DEFAULT_BOT, Section, Settings, Site
 
 _PREFIX = "SCRUBJAY_"
 CREDENTIALS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN")
@@ -84,7 +84,8 @@ def _explain(error: ErrorDetails, variables: dict[Key, str], home: Path) -> str:
     )
     if error["type"] != "extra_forbidden":
         return f"{name} is wrong: {error['msg'].removeprefix('Value error, ')}."
-    known = {field for section in Section.__subclasses__() for field in section.model_fields}
+    sections = (*Section.__subclasses__(), *Site.__subclasses__())
+    known = {field for section in sections for field in section.model_fields}
     if key[-1] in known:
         return f"{name} is in the wrong section. docs/settings.md shows where it goes."
     guess = get_close_matches(key[-1], known, n=1)

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from pydantic import BaseModel
 
-from scrubjay.chat.events import Event, Kind, Place, now
+from scrubjay.chat.events import Event, Kind, Place, native_id, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.settings import HelperSettings, Settings
 from scrubjay.store.connection import Store
@@ -75,7 +75,7 @@ async def start(call: Call, kind: str, task: str, links: set[str]) -> Helper:
     pipeline.scard(today)
     if (await pipeline.execute())[-1] > A_DAY:
         raise Refused(f"This person has had today's {A_DAY} helpers.")
-    users = sorted(author.rpartition(":")[2] for author in call.audience.authors)
+    users = sorted(native_id(author) for author in call.audience.authors)
     helper = Helper(id=call.id, kind=kind, task=blank(task), place=call.event.place, users=users)
     await store.redis.hset(store.key("helpers", person), helper.id, helper.model_dump_json())
     await _send(
@@ -104,9 +104,7 @@ async def report(store: Store, task: Event, text: str, repeats: Sequence[str] = 
 
 async def cancel(store: Store, person: str, helper: Helper) -> None:
     await store.redis.hdel(store.key("helpers", person), helper.id)
-    await _send(
-        store, helper.conversation, _event(helper, person.rpartition(":")[2], Kind.CALLED_OFF, "")
-    )
+    await _send(store, helper.conversation, _event(helper, native_id(person), Kind.CALLED_OFF, ""))
 
 
 async def command(call: Call, words: str) -> list[Post]:

@@ -95,6 +95,31 @@ class DiscordSettings(Section):
     """Another gateway, for a proxy or tests."""
 
 
+class Site(Section):
+    host: str = "127.0.0.1"
+    """The address to listen on. Put a proxy with TLS in front of any other."""
+    port: int
+    url: WebUrl | None = None
+    """Where people reach it, if that is through a proxy."""
+
+    @property
+    def address(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return (self.url or f"http://{host}:{self.port}").rstrip("/")
+
+
+class ConsoleSettings(Site):
+    port: int = Field(8420, gt=0, lt=65536)
+    """The port of `scrubjay console`."""
+
+
+class McpServerSettings(Site):
+    port: int = Field(8421, gt=0, lt=65536)
+    """The port of `scrubjay mcp --http`."""
+    snapshot_bytes: int = Field(2500, ge=300)
+    """The size of the notes that a coding agent gets when it connects."""
+
+
 class McpSettings(Section):
     command: list[str] = []
     """A server to start, with its arguments. It speaks over its standard input and output."""
@@ -230,6 +255,8 @@ class Settings(Section):
     daily_tokens: int = Field(200_000_000, gt=0)
     """Tokens a day for everyone together."""
 
+    console: ConsoleSettings = ConsoleSettings()
+    mcp_server: McpServerSettings = McpServerSettings()
     workspaces: WorkspaceSettings = WorkspaceSettings()
     helpers: dict[BotName, HelperSettings] = {}
     slack: SlackSettings = SlackSettings()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scrubjay_memory.note import Note
-from scrubjay_memory.scopes import Kind, bot_scope, personal_scopes, user_scope
+from scrubjay_memory.scopes import Kind, bot_scope, kind_of, personal_scopes, user_scope
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Audience:
     memory_off: frozenset[str] = frozenset()
     # For each author, all the accounts that are linked to theirs.
     linked: tuple[tuple[str, ...], ...] = ()
+    # Outside chat: further scopes of the one author, such as a project's.
+    also_own: tuple[str, ...] = ()
 
     def accounts(self, author: str) -> tuple[str, ...]:
         return next((accounts for accounts in self.linked if author in accounts), (author,))
@@ -36,6 +38,11 @@ class Audience:
     def author(self) -> str | None:
         """The turn's one author, if there is just one."""
         return next(iter(self.authors)) if len(self.authors) == 1 else None
+
+    @property
+    def project(self) -> str | None:
+        """Where a coding agent's notes on its repository go."""
+        return next((scope for scope in self.also_own if kind_of(scope) == Kind.PROJECT), None)
 
     @property
     def uses_memory(self) -> bool:
@@ -48,13 +55,14 @@ class Audience:
     @property
     def history(self) -> str:
         """The scope that holds this conversation's messages."""
-        return self.channel or user_scope(self.author or "")
+        return self.channel or self.project or user_scope(self.author or "")
 
     @property
     def personal(self) -> tuple[str, ...]:
         if self.author is None or not self.uses_memory:
             return ()
-        return personal_scopes(self.bot, self.accounts(self.author))
+        own = personal_scopes(self.bot, self.accounts(self.author))
+        return tuple(dict.fromkeys(own + self.also_own))
 
     @property
     def shared(self) -> tuple[str, ...]:
@@ -81,6 +89,8 @@ class Audience:
             return user_scope(self.accounts(author)[0])
         if kind == Kind.BOT:
             return bot_scope(self.bot, self.accounts(author)[0])
+        if kind == Kind.PROJECT:
+            return self.project
         enclosed = self.private or not self.members_only
         if kind == Kind.CHANNEL or (self.channel and enclosed and not names_team):
             return self.channel

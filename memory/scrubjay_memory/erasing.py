@@ -11,7 +11,7 @@ from scrubjay_memory import terms
 from scrubjay_memory.database import text
 from scrubjay_memory.memory import Memory
 from scrubjay_memory.review import State
-from scrubjay_memory.scopes import owner_of, user_scope
+from scrubjay_memory.scopes import user_scope
 
 log = logging.getLogger(__name__)
 _TABLES = (
@@ -26,7 +26,7 @@ async def erase(memory: Memory, person: str) -> list[str]:
     Shared notes that they taught stay: those are the team's. Call `purge_disk` afterwards.
     """
     db = memory.database
-    own = {user_scope(person), *(s for s in await db.members("scopes") if owner_of(s) == person)}
+    own = {user_scope(person), *await memory.scopes_of([person])}
     for scope in set(await db.members("spoke", person)) - own:
         messages = [message async for message in memory.history.everything(scope)]
         theirs = {f"{scope}/{message.id}" for message in messages if message.author == person}

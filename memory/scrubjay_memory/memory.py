@@ -1,5 +1,7 @@
 """The parts of memory, on one Redis."""
 
+from collections.abc import Collection
+
 from redis.asyncio import Redis
 
 from scrubjay_memory import trust
@@ -9,6 +11,7 @@ from scrubjay_memory.history import History
 from scrubjay_memory.notes import Notes
 from scrubjay_memory.people import People
 from scrubjay_memory.review import Review
+from scrubjay_memory.scopes import owner_of
 from scrubjay_memory.search import Embedder, Search
 from scrubjay_memory.switches import Switches
 from scrubjay_memory.verdicts import Verdicts
@@ -25,6 +28,10 @@ class Memory:
         self.switches = Switches(self.database)
         self.people = People(self.database)
         self.verdicts = Verdicts(self.database)
+
+    async def scopes_of(self, accounts: Collection[str]) -> tuple[str, ...]:
+        """The personal scopes in which they have anything."""
+        return tuple(s for s in await self.database.members("scopes") if owner_of(s) in accounts)
 
     async def as_operator(self, change: Change, *, exact: bool = False) -> Change:
         """Apply a change that was made in the shell or in the Markdown folder."""

@@ -11,7 +11,7 @@ from typing import Annotated
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
+from pydantic import AfterValidator, AwareDatetime, Field
 
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.secrets import blank
@@ -38,12 +38,14 @@ class How(StrEnum):
     IMPORTED = "imported"
 
 
-class Origin(BaseModel, frozen=True):
+class Origin(Value, frozen=True):
     how: How
     at: AwareDatetime
     author: str = ""
     name: str = ""
     bot: str = ""
+    # The coding agent or the console through which it was written.
+    client: str = ""
     # The channel whose members saw it said; empty when it was said in private.
     seen_in: str = ""
     link: str = ""
@@ -96,7 +98,7 @@ class Note(Value, frozen=True):
 
     def moved_to(self, scope: str) -> "Note":
         """A copy for other readers, without what points at where it was first said."""
-        origin = self.origin.model_copy(update={"seen_in": "", "link": "", "messages": ()})
+        origin = self.origin.but(seen_in="", link="", messages=())
         return self.but(id=new_id(), scope=scope, origin=origin, covers=())
 
 

@@ -10,6 +10,7 @@ from scrubjay_memory.errors import Refused
 class Kind(StrEnum):
     USER = "user"
     BOT = "bot"
+    PROJECT = "project"
     CHANNEL = "channel"
     TEAM = "team"
 
@@ -21,6 +22,7 @@ _PERSON = rf"(?:slack:{_ID}:{_ID}|discord:\d+|local:{NAME})"
 _FORMS = {
     Kind.USER: (_PERSON, "user:slack:T1:U1, user:discord:42 or user:local:ann"),
     Kind.BOT: (rf"{NAME}:{_PERSON}", "bot:NAME:slack:T1:U1 or bot:NAME:local:ann"),
+    Kind.PROJECT: (rf"{NAME}:{_PERSON}", "project:REPO:slack:T1:U1 or project:REPO:local:ann"),
     Kind.CHANNEL: (
         rf"slack:{_ID}:{_ID}|discord:\d+:\d+|local:{NAME}",
         "channel:slack:T1:C1, channel:discord:SERVER:CHANNEL or channel:local:NAME",
@@ -37,11 +39,11 @@ def parse(key: str) -> str:
     kind, _, rest = key.strip().partition(":")
     if kind not in _FORMS:
         raise Refused(
-            f"{key!r} is not a scope. A scope starts with user:, bot:, channel: or team:, "
-            "as in user:local:ann."
+            f"{key!r} is not a scope. A scope starts with user:, bot:, project:, channel: or "
+            "team:, as in user:local:ann."
         )
     pattern, examples = _FORMS[Kind(kind)]
-    if kind == Kind.BOT:
+    if kind in (Kind.BOT, Kind.PROJECT):
         rest = re.sub(r"^([^:]+):user:", r"\1:", rest)
     if not re.fullmatch(pattern, rest):
         raise Refused(f"{key!r} is not a scope. Write it like {examples}.")
@@ -61,6 +63,10 @@ def bot_scope(bot: str, person: str) -> str:
     return f"bot:{bot}:{person}"
 
 
+def project_scope(project: str, person: str) -> str:
+    return f"project:{project}:{person}"
+
+
 def personal_scopes(bot: str, accounts: Iterable[str]) -> tuple[str, ...]:
     return tuple(scope for one in accounts for scope in (user_scope(one), bot_scope(bot, one)))
 
@@ -68,6 +74,6 @@ def personal_scopes(bot: str, accounts: Iterable[str]) -> tuple[str, ...]:
 def owner_of(scope: str) -> str | None:
     """Whose personal scope this is; None for a shared one."""
     match scope.split(":"):
-        case ["user", *person] | ["bot", _, *person]:
+        case ["user", *person] | ["bot" | "project", _, *person]:
             return ":".join(person)
     return None

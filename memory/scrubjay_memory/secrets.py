@@ -12,6 +12,7 @@ _FORMATS = (
     r"\b[sr]k_(?:live|test)_\w{16,}|\bwhsec_\w{24,}",
     r"\b(?:xox[a-z]|xapp)-\d[\w-]{8,}",
     r"\bgithub_pat_\w{22,}|\bhf_[A-Za-z]{30,}|\bnpm_\w{36}|\bAIza[\w-]{35}|\bgsk_\w{40,}",
+    r"\bsjay_[0-9a-f]{48}",
     r"eyJ[\w-]{8,500}\.eyJ[\w-]{8,}\.[\w-]*",
     r"(?<=discord\.com/api/webhooks/)\d+/[\w-]+",
 )

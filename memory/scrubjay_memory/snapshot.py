@@ -15,6 +15,7 @@ _HEADINGS = {
     Kind.CHANNEL: "This channel's notes, approved by a manager",
     Kind.USER: "This person's notes",
     Kind.BOT: "This person's notes for you alone",
+    Kind.PROJECT: "This person's notes on this repository",
 }
 _LONGEST_RECALLED = 600
 
@@ -38,7 +39,9 @@ def describe(item: Note | Message, passage: str = "") -> str:
         cut = words if len(words) <= _LONGEST_RECALLED else f"{words[:_LONGEST_RECALLED]} […]"
         return inert(f"- On {item.at.date()}, {item.speaker} said: {cut}")
     details = [f"{item.origin.at.date()}", f"from {item.origin.name or item.origin.how}"]
-    if item.origin.bot and owner_of(item.scope):
+    if item.origin.client:
+        details.append(f"written in {item.origin.client}")
+    elif item.origin.bot and owner_of(item.scope):
         details.append(f"told to {item.origin.bot}")
     if item.on:
         details.append(f"every year on {item.on:%m-%d}" if item.yearly else f"event on {item.on}")

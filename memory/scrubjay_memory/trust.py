@@ -11,8 +11,8 @@ from scrubjay_memory.scopes import Kind, kind_of, owner_of
 
 
 class Via(StrEnum):
-    OPERATOR = "operator"  # the shell or the Markdown folder
-    PERSON = "person"  # a command or a click
+    OPERATOR = "operator"  # the shell, the Markdown folder or the operator's console
+    PERSON = "person"  # a command, a click, or an agent that holds their token
     MODEL = "model"  # a tool call in a turn
     NOTICING = "noticing"  # the background reading of a quiet conversation
     UPKEEP = "upkeep"  # merging and settling the notes that a scope already has
@@ -59,7 +59,9 @@ class Verdict:
 
 def decide(request: Request) -> Verdict:
     if request.via == Via.OPERATOR:
-        return Verdict(Outcome.ALLOW, "the operator counts as a manager", request.target)
+        return Verdict(
+            Outcome.ALLOW, "the operator counts as a manager", request.target, request.actor
+        )
     if request.via == Via.UPKEEP:
         return _by_scope(request.target, request.actor, "upkeep of existing notes")
     if request.via == Via.PERSON:

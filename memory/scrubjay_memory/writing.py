@@ -32,7 +32,7 @@ async def plan_write(
         messages = tuple(dict.fromkeys(same.origin.messages + note.origin.messages))
         note = note.but(
             id=same.id,
-            origin=note.origin.model_copy(update={"messages": messages}),
+            origin=note.origin.but(messages=messages),
             pinned=same.stays_put or note.pinned,
             about_me=same.about_me or note.about_me,
         )

@@ -2,7 +2,7 @@
 
 from scrubjay.access import may_review, person_at
 from scrubjay.app import App
-from scrubjay.chat.events import Place
+from scrubjay.chat.events import Place, native_id
 from scrubjay.chat.posts import Button, Post, quoted
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.review import Decision, Proposal, State
@@ -139,7 +139,7 @@ async def _suits(app: App, proposal: Proposal, place: Place) -> bool:
 async def _managers(app: App, proposal: Proposal, place: Place) -> list[str]:
     platform = app.platform(place)
     users = await platform.likely_managers(place.workspace)
-    proposer = proposal.change.actor.rpartition(":")[2]
+    proposer = native_id(proposal.change.actor)
     if proposer and place.account(proposer) == proposal.change.actor:
         users = [proposer, *users]
     managers = []

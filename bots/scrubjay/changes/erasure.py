@@ -15,6 +15,7 @@ from scrubjay.routines import firing
 from scrubjay.store.connection import Store
 from scrubjay.tools.browser_profile import profile_folder
 from scrubjay.turn.shelves import discard_turns
+from scrubjay.visits import passes
 from scrubjay_memory import erasing
 from scrubjay_memory.people import Identity
 from scrubjay_memory.scopes import user_scope
@@ -35,6 +36,7 @@ async def erase_person(store: Store, person: str) -> str:
         store, lambda events: any(e.place.account(e.user) in accounts for e in events)
     )
     for account in accounts:
+        await passes.revoke(store, *await passes.held_by(store, account))
         await firing.erase(store, account)
         for helper in await helpers.running(store, account):
             await helpers.cancel(store, account, helper)

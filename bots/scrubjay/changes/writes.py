@@ -29,9 +29,8 @@ class Done:
 
 
 def by_person(call: Call, target: str, text: str = "", **fields: Any) -> Request:
-    return Request(
-        Via.PERSON, target, text, audience=call.audience, actor=call.person.key, **fields
-    )
+    via = Via.OPERATOR if call.operator else Via.PERSON
+    return Request(via, target, text, audience=call.audience, actor=call.person.key, **fields)
 
 
 async def write(call: Call, request: Request, **details: Any) -> Done:
@@ -50,6 +49,7 @@ async def write(call: Call, request: Request, **details: Any) -> Done:
         author=verdict.author,
         name=call.person.name,
         bot=event.place.bot,
+        client=event.place.client,
         seen_in=(call.audience.channel or "") if source or call.in_the_open else "",
         link=(source.link if source else event.link) if linkable else "",
         messages=(f"{call.audience.history}/{said_in}",),
@@ -80,16 +80,12 @@ async def write(call: Call, request: Request, **details: Any) -> Done:
 async def forget(call: Call, request: Request, note: Note) -> Done:
     verdict, call = await _decide(call, request)
     asked_in = (f"{call.audience.history}/{verdict.source.id}",) if verdict.source else ()
-    change = Change(
-        id=call.id,
-        scope=note.scope,
-        action=Action.FORGET,
-        at=now(),
-        actor=verdict.author,
-        dropped=(note,),
-        asked_in=asked_in,
-    )
-    return await _carry_out(call, verdict, change)
+    return await _carry_out(call, verdict, _forgetting(call, note).but(asked_in=asked_in))
+
+
+async def drop(call: Call, note: Note) -> Done:
+    """Forget a note that the person has picked."""
+    return await amend(call, _forgetting(call, note))
 
 
 async def amend(call: Call, change: Change) -> Done:
@@ -131,13 +127,25 @@ async def propose(call: Call, proposal: Proposal) -> list[Post]:
     return posts
 
 
+def _forgetting(call: Call, note: Note) -> Change:
+    return Change(
+        id=call.id,
+        scope=note.scope,
+        action=Action.FORGET,
+        at=now(),
+        actor=call.person.key,
+        dropped=(note,),
+    )
+
+
 async def _decide(call: Call, request: Request) -> tuple[Verdict, Call]:
     verdict = trust.decide(request)
     await call.memory.verdicts.record(call.id, request, verdict)
     if verdict.outcome == Outcome.REFUSE:
         raise Refused(f"Nothing was changed: {verdict.reason}.")
     call = await call.on_behalf_of(verdict.author)
-    if (await call.scene.person(call.person.user)).has_erased(call.event.at):
+    erased_at = (await call.memory.people.identity(call.person.key)).erased_at  # as of now
+    if replace(call.person, erased_at=erased_at).has_erased(call.event.at):
         raise Refused("Nothing was changed: they have asked to be forgotten since.")
     may_teach = verdict.scope in call.person.teams or call.person.is_bot
     if kind_of(verdict.scope) == Kind.TEAM and not may_teach:
@@ -152,9 +160,10 @@ async def _carry_out(call: Call, verdict: Verdict, change: Change, exact: bool =
         if not (change.added or change.dropped):
             return Done([call.privately("That was already so.")], "Nothing had to change.", change)
         return Done(confirmation(call, change), "Done, and the person has been shown it.", change)
+    through = f" (in {call.event.place.client})" if call.event.place.client else ""
     proposal = Proposal(
         change=change,
-        proposer_name=call.person.name if change.actor else "Scrubjay",
+        proposer_name=call.person.name + through if change.actor else "Scrubjay",
         team=change.scope if kind_of(change.scope) == Kind.TEAM else call.scene.team,
         private=call.audience.private,
         place=call.event.place.model_dump_json(),

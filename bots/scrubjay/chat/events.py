@@ -8,6 +8,8 @@ from pydantic import AwareDatetime, BaseModel, Field
 from scrubjay_memory.value import Value
 
 LOCAL = "local"
+# The route of what local people's visits leave for later. Every worker serves it.
+VISITS = "visits"
 
 
 def now() -> datetime:
@@ -17,6 +19,11 @@ def now() -> datetime:
 def route(platform: str, bot: str) -> str:
     """Workers serve the routes whose credentials they have. The terminal needs none."""
     return platform if platform == LOCAL else f"{platform}.{bot}"
+
+
+def native_id(key: str) -> str:
+    """The platform's own id, from the key of a person, a channel or a message."""
+    return key.rpartition(":")[2]
 
 
 class Place(Value, frozen=True):
@@ -31,11 +38,16 @@ class Place(Value, frozen=True):
     direct: bool = False
     # Slack's Home tab: direct, and showing only the last post.
     home: bool = False
+    # For a visit: the coding agent or the console, and the repository that the agent works in.
+    client: str = ""
+    project: str = ""
 
     @property
     def conversation(self) -> str:
-        parts = (self.bot,) if self.platform == LOCAL else (self.workspace,)
-        return ":".join((route(self.platform, self.bot), *parts, self.channel, self.thread))
+        start = f"{route(self.platform, self.bot)}:{self.workspace}"
+        if self.platform == LOCAL:
+            start = f"{VISITS if self.client else LOCAL}:{self.bot}"
+        return f"{start}:{self.channel}:{self.thread}"
 
     @property
     def upkeep(self) -> str:
@@ -81,6 +93,8 @@ class Kind(StrEnum):
     TASK = "task"
     CALLED_OFF = "called-off"
     REPORT = "report"
+    # A post that a visit has made, such as a card.
+    RELAYED = "relayed"
 
 
 class File(BaseModel, frozen=True):

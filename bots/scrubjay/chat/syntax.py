@@ -7,19 +7,8 @@ from scrubjay.chat.events import LOCAL, Event, Kind
 # Those worth suggesting as someone types.
 COMMAND_WORDS = (
     *("remember", "teach", "forget", "memory", "panel", "why", "about", "share", "undo", "flush"),
-    *(
-        "dream",
-        "review",
-        "learning on",
-        "learning off",
-        "routines",
-        "helpers",
-        "link",
-        "timezone",
-        "stop",
-        "new",
-        "help",
-    ),
+    *("dream", "review", "learning on", "learning off", "routines", "helpers", "link", "timezone"),
+    *("console", "token", "stop", "new", "help"),
 )
 _WORD = r"([A-Za-z][A-Za-z0-9-]*)(?:\s+(.*))?"
 _BARE = re.compile(_WORD, re.DOTALL)

@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 import typer
 
-from scrubjay.cli import evaluation, history, memory, setup, turns, usage
+from scrubjay.cli import console, evaluation, history, memory, setup, turns, usage
 from scrubjay.cli.running import reporting, with_store
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.add_typer(setup.app)
 app.add_typer(evaluation.app)
 app.add_typer(usage.app)
+app.add_typer(console.app)
 app.add_typer(memory.app, name="memory")
 app.add_typer(history.app, name="history")
 app.add_typer(turns.app, name="turns")
@@ -68,7 +69,7 @@ def run() -> None:
     from scrubjay.store.connection import Store
 
     async def supervise(store: Store) -> None:
-        next(services.accounts(store.settings))
+        services.require_platforms(store.settings)
         async with in_background(store.mirror.run()):
             await supervisor.supervise(["gateway", *["worker"] * store.settings.workers])
 

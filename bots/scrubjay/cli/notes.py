@@ -25,7 +25,7 @@ async def add(
     text = "".join([line async for line in stdin_lines()]) if text == "-" else text
     origin = Origin(how=How.TOLD, at=now(), author=OPERATOR, name="the operator")
     note = Note(id=new_id(), scope=scope, text=clean(text), origin=origin, ends=ends, pinned=pin)
-    async with open_app(store, {}) as app:
+    async with open_app(store) as app:
         # The models take a second or two to load, and a scope's first note needs neither.
         judge = await app.judge() if await memory.notes.count(scope) else None
         if judge:

@@ -17,6 +17,7 @@ PAGE = 15
 TITLES = {
     Kind.USER: "Your notes",
     Kind.BOT: "Your notes for this bot",
+    Kind.PROJECT: "Your notes on this repository",
     Kind.CHANNEL: "This channel's notes",
     Kind.TEAM: "Team notes",
 }
@@ -90,6 +91,7 @@ def provenance(call: Call, note: Note) -> str:
     platform = origin.author.partition(":")[0].capitalize()
     where = "in the terminal" if platform.lower() == LOCAL else f"{where} on {platform}"
     through = f" {where}, through {origin.bot}," if origin.bot else ""
+    through = f" in {origin.client}" if origin.client else through
     return f"{origin.how.capitalize()}{who}{through} at {origin.at:%Y-%m-%d %H:%M} UTC."
 
 

@@ -15,7 +15,7 @@ from scrubjay.commands.browsing import listing
 from scrubjay.commands.personal import forget_me
 from scrubjay.commands.review import withdraw
 from scrubjay.turn.call import Call
-from scrubjay_memory.change import Action, Change
+from scrubjay_memory.change import Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import Note, short_id
 from scrubjay_memory.review import State
@@ -86,15 +86,7 @@ async def forget(call: Call, words: str) -> list[Post]:
         return await forget_me(call, confirmed="confirm" in words.lower())
     notes = await call.settle(_NOTES, lambda: _named(call, words))
     if len(notes) == 1:
-        change = Change(
-            id=call.id,
-            scope=notes[0].scope,
-            action=Action.FORGET,
-            at=now(),
-            actor=call.person.key,
-            dropped=tuple(notes),
-        )
-        return (await writes.amend(call, change)).posts
+        return (await writes.drop(call, notes[0])).posts
     if not notes:
         hits = await call.memory.search.find(
             words, call.private_scopes, limit=5, notes_only=True, patience=5
@@ -133,7 +125,10 @@ async def _named(call: Call, words: str) -> list[Note]:
 async def _to_undo(call: Call, id: str) -> list[Change]:
     notes = call.memory.notes
     if id:
-        return [c for scope in call.private_scopes if (c := await notes.change(scope, id.lower()))]
+        if found := [c for s in call.private_scopes if (c := await notes.change(s, id.lower()))]:
+            return found
+        elsewhere = await call.memory.scopes_of(call.person.accounts)  # such as a project
+        return [c for scope in elsewhere if (c := await notes.change(scope, id.lower()))]
     recent = [c for scope in call.private_scopes for c in await notes.undoable(scope)]
     own = [c for c in recent if c.actor == call.person.key or c.scope in call.own_scopes]
     lists = dict.fromkeys([*call.person.teams, call.scene.team])

@@ -50,9 +50,8 @@ async def change(call: Call, words: str) -> list[Post]:
     if (same := await call.memory.notes.saying(note.scope, text)) and same.id != note.id:
         return [call.privately("Another note already says that, so nothing was changed.")]
     # The new words were not said wherever the old ones were.
-    fresh = {"how": How.TOLD, "at": now(), "seen_in": "", "link": ""}
-    origin = note.origin.model_copy(
-        update=fresh | {"author": call.person.key, "name": call.person.name}
+    origin = note.origin.but(how=How.TOLD, at=now(), seen_in="", link="").but(
+        author=call.person.key, name=call.person.name, client=call.event.place.client
     )
     done = await _edit(call, note, text=text, origin=origin, covers=())
     return (

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from scrubjay.access import may_review
 from scrubjay.changes import cards, writes
 from scrubjay.changes.confirmations import confirmation, question
-from scrubjay.chat.events import Place, now
+from scrubjay.chat.events import Place, native_id, now
 from scrubjay.chat.posts import Button, Post
 from scrubjay.commands.browsing import paged
 from scrubjay.turn.call import Call
@@ -151,7 +151,7 @@ async def _announce(call: Call, proposal: Proposal) -> list[Post]:
         posts.append(call.privately(outcome.text, *outcome.buttons))
     source, proposer = Place.model_validate_json(proposal.place), proposal.change.actor
     if proposer not in ("", call.person.key) and app.reaches(source):
-        direct = await app.platform(source).direct(proposer.rpartition(":")[2])
+        direct = await app.platform(source).direct(native_id(proposer))
         posts += (
             []
             if direct is None
@@ -174,7 +174,7 @@ async def _the_only_one(call: Call) -> str:
 def _in_reach(call: Call, proposal: Proposal) -> bool:
     """Managers see a channel's proposals only from inside it."""
     scope = proposal.change.scope
-    return kind_of(scope) == Kind.TEAM or scope == call.audience.channel
+    return call.operator or kind_of(scope) == Kind.TEAM or scope == call.audience.channel
 
 
 def _decision(call: Call, reason: str = "") -> Decision:

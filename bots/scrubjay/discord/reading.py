@@ -10,7 +10,7 @@ import aiohttp
 import discord
 from yarl import URL
 
-from scrubjay.chat.events import Event, File, Place
+from scrubjay.chat.events import Event, File, Place, native_id
 from scrubjay.chat.http import read_body
 from scrubjay.discord import inbound
 from scrubjay.discord.client import discord_errors
@@ -24,7 +24,7 @@ def channel_of(client: discord.Client, place: Place) -> discord.PartialMessageab
 
 async def earlier(client: discord.Client, event: Event, limit: int) -> list[Event]:
     assert client.user
-    place, before = event.place, discord.Object(event.id.rpartition(":")[2])
+    place, before = event.place, discord.Object(native_id(event.id))
     with discord_errors():
         found = [m async for m in channel_of(client, place).history(before=before, limit=limit)]
     # A thread that was started from a message opens with a pointer to it.
@@ -63,9 +63,7 @@ async def locate(client: discord.Client, event: Event, file: File) -> File:
     if int(URL(file.url).query.get("ex", "f" * 12), 16) > time.time() + 60:
         return file
     with discord_errors():
-        message = await channel_of(client, event.place).fetch_message(
-            int(event.id.rpartition(":")[2])
-        )
+        message = await channel_of(client, event.place).fetch_message(int(native_id(event.id)))
     return next((inbound.as_file(f) for f in message.attachments if str(f.id) == file.id), file)
 
 

@@ -2,15 +2,14 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from importlib import import_module
 
-from scrubjay.app import App, open_app
+from scrubjay.app import App, accounts, open_app
 from scrubjay.changes.erasure import apply_retention
-from scrubjay.chat.events import LOCAL, route
+from scrubjay.chat.events import LOCAL, VISITS, route
 from scrubjay.chat.intake import Intake
-from scrubjay.chat.platform import Platform
 from scrubjay.errors import Problem
 from scrubjay.model_choice import choose_model, how_to_connect
 from scrubjay.process.background import in_background
@@ -22,23 +21,18 @@ from scrubjay_memory.scopes import bot_scope, user_scope
 from scrubjay_queue.worker import TurnWorker
 
 
-def accounts(settings: Settings) -> Iterator[tuple[str, str]]:
-    """Each platform and bot that has credentials. An SDK is imported only if it is needed."""
+def require_platforms(settings: Settings) -> None:
     if not settings.has_platforms:
         raise Problem(
             "No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN; "
             "or try `scrubjay chat`."
         )
-    for name, bot in settings.bots.items():
-        if bot.slack_bot_token or bot.slack_app_token:
-            yield "slack", name
-        if bot.discord_token:
-            yield "discord", name
 
 
 async def gateway(store: Store, ready: Callable[[str], None]) -> None:
     async with AsyncExitStack() as stack:
         intake = Intake(store)
+        require_platforms(store.settings)
         listening = list(accounts(store.settings))
         for platform, bot in listening:
             adapter = import_module(f"scrubjay.{platform}.gateway")
@@ -53,19 +47,13 @@ async def gateway_with_files(store: Store, ready: Callable[[str], None]) -> None
 
 
 async def worker(store: Store, ready: Callable[[str], None]) -> None:
-    async with AsyncExitStack() as stack:
-        platforms: dict[str, Platform] = {}
-        for platform, bot in accounts(store.settings):
-            adapter = import_module(f"scrubjay.{platform}.platform")
-            opening = adapter.open_platform(store.settings, bot)
-            platforms[route(platform, bot)] = await stack.enter_async_context(opening)
-        app = await stack.enter_async_context(open_app(store, platforms))
+    async with open_app(store, platforms=True) as app:
         store.memory.embedder.start()
         if any("shell" in bot.tools for bot in store.settings.bots.values()):
             await available(store.settings)  # tried once now, and not by every first turn
         models = {model.name for bot in store.settings.bots if (model := await app.model(bot))}
         ready(f"Working with {', '.join(sorted(models)) or f'no model. {how_to_connect()[:-1]}'}.")
-        await _work(app)
+        await work(app, *(route(*account) for account in accounts(store.settings)))
 
 
 async def chat(store: Store, user: str, bot: str) -> None:
@@ -79,29 +67,29 @@ async def chat(store: Store, user: str, bot: str) -> None:
     in_use = ("team:local", user_scope(person), bot_scope(bot, person))
     await store.mirror.sync(*in_use)
     async with (
-        open_app(store, {LOCAL: platform}) as app,
+        open_app(store, bot) as app,
         in_background(store.mirror.run()),
         asyncio.TaskGroup() as tasks,
     ):
         terminal = Chat(store, platform, place_of(user, bot))
         if sys.stdin.isatty():
             tasks.create_task(app.model(bot))  # people can type while it loads
-            working = tasks.create_task(_work(app))
+            working = tasks.create_task(work(app, LOCAL))
             model = f"The model is {endpoints[0].name}." if endpoints else how_to_connect()
             await terminal.interactive(
                 f"Hello, {user}. /help lists commands; Ctrl-D leaves.\n{model}"
             )
         else:
             await asyncio.gather(app.model(bot), store.memory.embedder.wait())
-            working = tasks.create_task(_work(app))
+            working = tasks.create_task(work(app, LOCAL))
             await terminal.piped()
         working.cancel()
     await store.mirror.sync(*in_use)
 
 
-async def _work(app: App) -> None:
+async def work(app: App, *routes: str) -> None:
     store = app.store
     with store.blocking_client() as connection:
-        worker = TurnWorker(store.queue, connection, list(app.platforms), Turns(app))
+        worker = TurnWorker(store.queue, connection, [*routes, VISITS], Turns(app))
         async with in_background(apply_retention(store)):
             await worker.serve()

@@ -2,10 +2,10 @@
 
 from contextlib import AsyncExitStack
 
+from scrubjay.app import accounts
 from scrubjay.configuration import load_settings
 from scrubjay.errors import Problem
 from scrubjay.model_choice import Endpoint, choose_model, how_to_connect
-from scrubjay.process.services import accounts
 from scrubjay.settings import DEFAULT_BOT, Settings
 from scrubjay.setup.report import Report
 from scrubjay.setup.reviewers import Inspector, Reviewers

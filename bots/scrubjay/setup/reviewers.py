@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from scrubjay.access import Person, may_review, person_at, team_of
-from scrubjay.chat.events import Place
+from scrubjay.chat.events import Place, native_id
 from scrubjay.chat.platform import Membership, Profile, Room
 from scrubjay.errors import Problem
 from scrubjay.settings import Settings
@@ -135,7 +135,7 @@ class Reviewers:
         if self._unseen & {platform, team.split(":")[1]}:
             self._report.skip(subject, "it waits for the failures above")
             return
-        id = channel.rpartition(":")[2]
+        id = native_id(channel)
         seats = [s for s in self._seats if s.place.but(channel=id).channel_scope == channel]
         with self._report.check(subject):
             if team not in self._teams():

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from scrubjay.chat.events import Event, File
+from scrubjay.chat.events import Event, File, native_id
 from scrubjay.chat.platform import Pace, PanelSize
 from scrubjay.chat.posts import Post
 from scrubjay.settings import Settings
@@ -78,7 +78,7 @@ class SlackPlatform(Directory):
         """A reaction works everywhere; a status needs a thread, and an app declared as an agent."""
         eyes: dict[str, Any] = {
             "channel": event.place.channel,
-            "timestamp": event.id.rpartition(":")[2],
+            "timestamp": native_id(event.id),
             "name": "eyes",
         }
         with suppress(SlackRefused), slack_errors():  # a try that crashed may have left it there

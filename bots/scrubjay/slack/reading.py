@@ -7,7 +7,7 @@ from typing import Any
 
 from yarl import URL
 
-from scrubjay.chat.events import Event, File
+from scrubjay.chat.events import Event, File, native_id
 from scrubjay.chat.http import read_body
 from scrubjay.slack import inbound
 from scrubjay.slack.api import Api, slack_errors
@@ -19,7 +19,7 @@ _THREADS_BACK = timedelta(days=14)
 
 
 async def earlier(api: Api, event: Event, limit: int) -> list[Event]:
-    channel, ts = event.place.channel, event.id.rpartition(":")[2]
+    channel, ts = event.place.channel, native_id(event.id)
     if event.stands_alone:
         with slack_errors():
             page = await api.client.conversations_history(channel=channel, latest=ts, limit=limit)

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from scrubjay.access import Person
-from scrubjay.chat.events import Event, Kind
+from scrubjay.chat.events import Event, Kind, native_id
 from scrubjay.chat.posts import Button, Post
 from scrubjay.turn.scene import Scene
 from scrubjay_memory.audience import Audience
@@ -27,6 +27,8 @@ class Call:
     audience: Audience
     # The same on every try, which makes what it writes idempotent.
     id: str
+    # In the console, signed in by the link that the shell printed.
+    operator: bool = False
 
     @property
     def memory(self) -> Memory:
@@ -34,7 +36,8 @@ class Call:
 
     @property
     def own_scopes(self) -> tuple[str, ...]:
-        return personal_scopes(self.event.place.bot, self.person.accounts)
+        own = personal_scopes(self.event.place.bot, self.person.accounts)
+        return tuple(dict.fromkeys(own + self.audience.also_own))
 
     @property
     def private_scopes(self) -> tuple[str, ...]:
@@ -88,7 +91,7 @@ class Call:
     async def on_behalf_of(self, author: str) -> "Call":
         if author == self.person.key:
             return self
-        person = await self.scene.person(author.rpartition(":")[2])
+        person = await self.scene.person(native_id(author))
         if not person.admitted and person.user not in self.scene.settings.trusted_bots:
             raise Refused("Its author is not a member.")
         return replace(self, person=person, event=self.event.but(user=person.user, reply_to=""))

@@ -19,6 +19,7 @@ from scrubjay.turn.shelves import discard_turns
 from scrubjay.upkeep import timers
 from scrubjay.upkeep.jobs import run_job
 from scrubjay.usage import charged_to
+from scrubjay.visits import relay
 from scrubjay_memory import wording
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import short_id
@@ -69,6 +70,8 @@ class Exchange:
                 await self._correct(event)
             elif event.kind == Kind.LAPSED:
                 await approvals.lapse(self.scene.app.store, event)
+            elif event.kind == Kind.RELAYED:
+                await relay.send(self.scene, event)
             elif event.kind == Kind.CALLED_OFF:
                 self.asked.clear()
             else:

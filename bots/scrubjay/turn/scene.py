@@ -10,7 +10,7 @@ from scrubjay.app import App
 from scrubjay.chat.events import Place
 from scrubjay.chat.posts import Post
 from scrubjay_memory.audience import Audience
-from scrubjay_memory.scopes import bot_scope
+from scrubjay_memory.scopes import bot_scope, project_scope
 from scrubjay_memory.switches import Switch
 from scrubjay_queue.outbox import deliver
 from scrubjay_queue.turn import Turn
@@ -59,8 +59,14 @@ class Scene:
             memory_off = authors
         linked = tuple(person.accounts for person in people)
         if place.direct:
+            projects = [project_scope(place.project, one) for one in linked[0] if place.project]
             return Audience(
-                place.bot, authors, people[0].teams, memory_off=memory_off, linked=linked
+                place.bot,
+                authors,
+                people[0].teams,
+                memory_off=memory_off,
+                linked=linked,
+                also_own=tuple(projects),
             )
         room = await self.platform.room(place)
         return Audience(

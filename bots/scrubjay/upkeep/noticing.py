@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, Field, TypeAdapter
 
 from scrubjay.changes import writes
+from scrubjay.chat.events import native_id
 from scrubjay.turn.call import Call
 from scrubjay.upkeep.telling import Told, tell
 from scrubjay_memory import wording
@@ -81,7 +82,7 @@ async def _notice_batch(call: Call, model: "Model", ids: list[str]) -> Told | No
 
     async def ask() -> Notices | None:
         said = await _still_there(call, ids)
-        zones = [(await scene.person(m.author.rpartition(":")[2])).zone or "UTC" for m in said]
+        zones = [(await scene.person(native_id(m.author))).zone or "UTC" for m in said]
         return await read(model, list(zip(said, zones, strict=True)))
 
     notices = await scene.turn.step(f"notice:{call.id}", _NOTICES, ask)
@@ -105,7 +106,7 @@ async def _keep(call: Call, noticed: Noticed, ids: list[str]) -> Told:
     said = await _still_there(call, ids)
     if not said:
         return Told()
-    people = [await call.scene.person(user) for user in {m.author.rpartition(":")[2] for m in said}]
+    people = [await call.scene.person(user) for user in {native_id(m.author) for m in said}]
     audience = await call.scene.audience(people)
     request = Request(
         Via.NOTICING,

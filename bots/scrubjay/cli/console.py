@@ -1,0 +1,5 @@
+"""`scrubjay console`."""
+
+import typer
+
+app = typer.Typer()
