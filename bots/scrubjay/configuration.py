@@ -18,17 +18,18 @@ CREDENTIALS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DI
 Key = tuple[str, ...]
 
 
-def find_home() -> Path:
+def find_home(env_here: bool = True) -> Path:
     """Also loads both `.env` files into the environment, where providers look for their keys."""
-    _load_env(Path(".env"))
+    if env_here:
+        _load_env(Path(".env"))
     home = Path(os.environ.get("SCRUBJAY_HOME") or "~/.scrubjay").expanduser().absolute()
     _load_env(home / ".env")
     return home
 
 
-def load_settings(bot: str = DEFAULT_BOT, **flags: Any) -> Settings:
+def load_settings(bot: str = DEFAULT_BOT, env_here: bool = True, **flags: Any) -> Settings:
     """A `model` flag also goes before the model that the settings give that bot."""
-    home = find_home()
+    home = find_home(env_here)
     values = _read_toml(home / "config.toml")
     if "home" in values:
         raise Problem(f"{home / 'config.toml'} cannot move the home. Set SCRUBJAY_HOME instead.")

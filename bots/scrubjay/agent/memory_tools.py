@@ -1,5 +1,7 @@
 """The five memory tools. No argument can widen the turn's audience."""
 
+from abc import abstractmethod
+from collections.abc import Collection
 from datetime import date
 from typing import Literal
 
@@ -8,8 +10,10 @@ from pydantic import Field, TypeAdapter
 from scrubjay.agent.tools import Context, Result, Tool
 from scrubjay.changes import writes
 from scrubjay_memory import wording
+from scrubjay_memory.audience import Audience
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
+from scrubjay_memory.memory import Memory
 from scrubjay_memory.note import Note
 from scrubjay_memory.scopes import kind_of
 from scrubjay_memory.search import Hit
@@ -21,53 +25,62 @@ _SEARCH_PAGE, _LIST_PAGE, _READ_PAGE = 10, 30, 15_000
 _NOTE = TypeAdapter(Note)
 
 
-class Search(Tool):
+class Lookup(Tool):
+    """Needs no turn, so coding agents have these too."""
+
+    async def run(self, context: Context) -> Result:
+        return await self.look(context.call.memory, context.prompt.audience, context.new)
+
+    @abstractmethod
+    async def look(self, memory: Memory, audience: Audience, skip: Collection[str]) -> Result: ...
+
+
+class Search(Lookup):
     """Search notes, their archive and earlier messages."""
 
     name = "memory_search"
     query: str
     page: int = Field(1, ge=1, le=100)
 
-    async def run(self, context: Context) -> Result:
-        hits = await context.call.memory.search.find(
+    async def look(self, memory: Memory, audience: Audience, skip: Collection[str]) -> Result:
+        hits = await memory.search.find(
             self.query,
-            context.prompt.audience.scopes,
+            audience.scopes,
             limit=_SEARCH_PAGE + 1,
             offset=(self.page - 1) * _SEARCH_PAGE,
-            skip=context.new,
+            skip=skip,
             patience=5,
         )
         return _page(hits, _SEARCH_PAGE, self.page)
 
 
-class List(Tool):
+class List(Lookup):
     """List all notes, newest first, archived ones included."""
 
     name = "memory_list"
-    scope: ScopeKind | None = None
+    scope: Literal[ScopeKind, "project"] | None = None
     page: int = Field(1, ge=1)
 
-    async def run(self, context: Context) -> Result:
-        audience, store = context.prompt.audience, context.call.memory.notes
-        scopes = [s for s in _within_reach(context) if self.scope in (None, kind_of(s))]
-        notes = [
-            n for scope in scopes for n in await store.everything(scope) if audience.may_read(n)
-        ]
-        notes.sort(key=lambda note: note.origin.at, reverse=True)
+    async def look(self, memory: Memory, audience: Audience, skip: Collection[str]) -> Result:
+        scopes = [s for s in _within_reach(audience) if self.scope in (None, kind_of(s))]
         start = (self.page - 1) * _LIST_PAGE
+        whole = [scope for scope in scopes if scope in audience.scopes]
+        notes, _ = await memory.notes.newest(whole, 0, start + _LIST_PAGE + 1)
+        partly = [await memory.notes.everything(scope) for scope in scopes if scope not in whole]
+        notes[:0] = [note for some in partly for note in some[::-1] if audience.may_read(note)]
         hits = [Hit(note.scope, note, 0) for note in notes[start : start + _LIST_PAGE + 1]]
         return _page(hits, _LIST_PAGE, self.page)
 
 
-class Read(Tool):
+class Read(Lookup):
     """Read a note in full, such as a topic."""
 
     name = "memory_read"
     id: str
     page: int = Field(1, ge=1)
 
-    async def run(self, context: Context) -> Result:
-        note = await _readable(context, self.id)
+    async def look(self, memory: Memory, audience: Audience, skip: Collection[str]) -> Result:
+        note = await readable(memory, audience, self.id)
         rest = note.text[(self.page - 1) * _READ_PAGE :]
         more = f"\nThere is more on page {self.page + 1}." * (len(rest) > _READ_PAGE)
         return Result(text=f"<memory>\n{inert(rest[:_READ_PAGE])}\n</memory>{more}", notes=[note])
@@ -110,7 +123,8 @@ class Forget(Tool):
     """The person's own words that ask for it, copied exactly."""
 
     async def run(self, context: Context) -> Result:
-        note = await context.call.settle(_NOTE, lambda: _readable(context, self.id))
+        memory, audience = context.call.memory, context.prompt.audience
+        note = await context.call.settle(_NOTE, lambda: readable(memory, audience, self.id))
         quote = self.quote or context.call.event.text
         request = _request(context, note.scope, note.text, quote, forgets=True)
         done = await writes.forget(context.call, request, note)
@@ -121,16 +135,15 @@ READING: list[type[Tool]] = [Search, List, Read]
 WRITING: list[type[Tool]] = [Write, Forget]
 
 
-def _within_reach(context: Context) -> list[str]:
-    audience = context.prompt.audience
-    return list(dict.fromkeys(audience.scopes + audience.personal))
-
-
-async def _readable(context: Context, id: str) -> Note:
-    note = await context.call.memory.notes.find(_within_reach(context), id.strip())
-    if note is None or not context.prompt.audience.may_read(note):
+async def readable(memory: Memory, audience: Audience, id: str) -> Note:
+    note = await memory.notes.find(_within_reach(audience), id.strip())
+    if note is None or not audience.may_read(note):
         raise Refused("There is no such note.")
     return note
+
+
+def _within_reach(audience: Audience) -> list[str]:
+    return list(dict.fromkeys(audience.scopes + audience.personal))
 
 
 def _request(

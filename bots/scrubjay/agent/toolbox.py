@@ -9,7 +9,7 @@ from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from scrubjay.agent.memory_tools import READING, WRITING
-from scrubjay.agent.tools import Context, Offer, Result, Tool
+from scrubjay.agent.tools import Context, Offer, Result, Tool, wrong_arguments
 from scrubjay.turn import approvals
 from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
@@ -84,8 +84,7 @@ class Toolbox:
         try:
             return tool.model_validate_json(part.args_as_json_str())
         except ValidationError as invalid:
-            errors = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in invalid.errors())
-            return Result(text=f"Wrong arguments. {'; '.join(errors)}")
+            return Result(text=wrong_arguments(invalid))
 
 
 async def _cleared(tool: Tool, context: Context) -> Tool | Result:

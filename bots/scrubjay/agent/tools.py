@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from inspect import cleandoc
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_ai.tools import ToolDefinition
 
-from scrubjay.agent.prompt import Prompt
 from scrubjay.chat.posts import Post
 from scrubjay.turn.call import Call
 from scrubjay_memory.note import Note
+
+if TYPE_CHECKING:  # the MCP server uses some tools, and no model SDK
+    from pydantic_ai.tools import ToolDefinition
+
+    from scrubjay.agent.prompt import Prompt
 
 
 class Result(BaseModel):
@@ -40,7 +43,7 @@ class Result(BaseModel):
 @dataclass(frozen=True)
 class Context:
     call: Call
-    prompt: Prompt
+    prompt: "Prompt"
     # The ids of this turn's messages, and the texts of those that code has made a note of.
     new: frozenset[str]
     remembered: list[str]
@@ -73,7 +76,7 @@ class Tool(BaseModel):
     seconds: ClassVar[float] = 120
 
     @classmethod
-    def definition(cls) -> ToolDefinition:
+    def definition(cls) -> "ToolDefinition":
         return _definition(cls)
 
     async def draft(self, context: Context) -> str | None:
@@ -107,10 +110,23 @@ class _Untitled(GenerateJsonSchema):
 
 
 @cache
-def _definition(tool: type[Tool]) -> ToolDefinition:
+def described(tool: type[BaseModel]) -> tuple[str, dict[str, Any]]:
+    """What a model is told of it, and the schema of its arguments."""
     schema = tool.model_json_schema(schema_generator=_Untitled)
     del schema["title"], schema["description"]
-    description = " ".join(cleandoc(tool.__doc__ or "").split())
+    return " ".join(cleandoc(tool.__doc__ or "").split()), schema
+
+
+def wrong_arguments(invalid: ValidationError) -> str:
+    errors = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in invalid.errors())
+    return f"Wrong arguments. {'; '.join(errors)}"
+
+
+@cache
+def _definition(tool: type[Tool]) -> "ToolDefinition":
+    from pydantic_ai.tools import ToolDefinition
+
+    description, schema = described(tool)
     return ToolDefinition(
         name=tool.name, description=description, parameters_json_schema=schema, strict=False
     )

@@ -8,7 +8,8 @@ from typing import Annotated, cast
 
 import typer
 
-from scrubjay.cli import console, evaluation, history, memory, setup, turns, usage
+from scrubjay.cli import coding, console, evaluation, history, memory, setup, turns, usage
+from scrubjay.cli.options import Bot, parse_name
 from scrubjay.cli.running import reporting, with_store
 
 app = typer.Typer(
@@ -22,6 +23,7 @@ app.add_typer(setup.app)
 app.add_typer(evaluation.app)
 app.add_typer(usage.app)
 app.add_typer(console.app)
+app.add_typer(coding.app)
 app.add_typer(memory.app, name="memory")
 app.add_typer(history.app, name="history")
 app.add_typer(turns.app, name="turns")
@@ -41,23 +43,19 @@ def default(context: typer.Context) -> None:
 
 @app.command()
 def chat(
-    user: Annotated[str | None, typer.Option(help="Who you are. Default: your login.")] = None,
-    bot: Annotated[str, typer.Option(help="The bot to talk to.")] = "scrubjay",
+    user: Annotated[
+        str | None,
+        typer.Option(parser=parse_name, metavar="NAME", help="Who you are. Default: your login."),
+    ] = None,
+    bot: Bot = "scrubjay",
     model: ModelFlag = None,
 ) -> None:
     """Chat in the terminal. Piped, it takes a message a line."""
-    import re
-
     from scrubjay.process import services
     from scrubjay.terminal.platform import operator_name
-    from scrubjay_memory.scopes import NAME
 
-    for flag, name in (("--user", user), ("--bot", bot)):
-        if name is not None and not re.fullmatch(NAME, name):
-            raise typer.BadParameter("use letters, digits and . @ + - _", param_hint=flag)
-    person = (user or operator_name()).lower()
     with_store(
-        lambda store: services.chat(store, person, bot.lower()), bot=bot.lower(), model=model
+        lambda store: services.chat(store, user or operator_name(), bot), bot=bot, model=model
     )
 
 

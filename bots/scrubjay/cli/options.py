@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -15,6 +16,15 @@ def parse_scope(key: str) -> str:
         raise typer.BadParameter(str(refusal)) from None
 
 
+def parse_name(name: str) -> str:
+    from scrubjay_memory.scopes import NAME
+
+    if not re.fullmatch(NAME, name):
+        raise typer.BadParameter("use letters, digits and . @ + - _")
+    return name.lower()
+
+
+Bot = Annotated[str, typer.Option(metavar="NAME", parser=parse_name, help="The bot to use.")]
 Scope = Annotated[
     str,
     typer.Option(

@@ -1,6 +1,7 @@
 """The long-running parts: the gateway, a worker, and the terminal chat."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack
@@ -19,6 +20,8 @@ from scrubjay.turn.handler import Turns
 from scrubjay.workspace.availability import available
 from scrubjay_memory.scopes import bot_scope, user_scope
 from scrubjay_queue.worker import TurnWorker
+
+log = logging.getLogger(__name__)
 
 
 def require_platforms(settings: Settings) -> None:
@@ -52,6 +55,8 @@ async def worker(store: Store, ready: Callable[[str], None]) -> None:
         if any("shell" in bot.tools for bot in store.settings.bots.values()):
             await available(store.settings)  # tried once now, and not by every first turn
         models = {model.name for bot in store.settings.bots if (model := await app.model(bot))}
+        if not store.settings.has_platforms:
+            log.warning("No platform is set up, so this only learns from coding conversations.")
         ready(f"Working with {', '.join(sorted(models)) or f'no model. {how_to_connect()[:-1]}'}.")
         await work(app, *(route(*account) for account in accounts(store.settings)))
 
@@ -66,24 +71,19 @@ async def chat(store: Store, user: str, bot: str) -> None:
     person = place_of(user, bot).account(user)
     in_use = ("team:local", user_scope(person), bot_scope(bot, person))
     await store.mirror.sync(*in_use)
-    async with (
-        open_app(store, bot) as app,
-        in_background(store.mirror.run()),
-        asyncio.TaskGroup() as tasks,
-    ):
+    async with open_app(store, bot) as app, in_background(store.mirror.run()):
         terminal = Chat(store, platform, place_of(user, bot))
         if sys.stdin.isatty():
-            tasks.create_task(app.model(bot))  # people can type while it loads
-            working = tasks.create_task(work(app, LOCAL))
             model = f"The model is {endpoints[0].name}." if endpoints else how_to_connect()
-            await terminal.interactive(
-                f"Hello, {user}. /help lists commands; Ctrl-D leaves.\n{model}"
-            )
+            # People can type while the model loads.
+            async with in_background(app.model(bot)), in_background(work(app, LOCAL)):
+                await terminal.interactive(
+                    f"Hello, {user}. /help lists commands; Ctrl-D leaves.\n{model}"
+                )
         else:
             await asyncio.gather(app.model(bot), store.memory.embedder.wait())
-            working = tasks.create_task(work(app, LOCAL))
-            await terminal.piped()
-        working.cancel()
+            async with in_background(work(app, LOCAL)):
+                await terminal.piped()
     await store.mirror.sync(*in_use)
 
 

@@ -7,6 +7,7 @@ from uuid import uuid4
 from scrubjay.chat.events import Event, Place
 from scrubjay.chat.intake import Intake
 from scrubjay.chat.posts import Post
+from scrubjay.process.background import in_background
 from scrubjay.process.stdin import stdin_lines
 from scrubjay.store.connection import Store
 from scrubjay.terminal import screen
@@ -58,8 +59,7 @@ class Chat:
 
         print(greeting, end="\n\n")
         with patch_stdout(raw=True):
-            async with asyncio.TaskGroup() as tasks:
-                following = tasks.create_task(follow())
+            async with in_background(follow()):
                 while True:
                     try:
                         line = await session.prompt_async(handle_sigint=False)
@@ -73,7 +73,6 @@ class Chat:
                         break
                     print_formatted_text(FormattedText([("bold", "> "), ("", line)]))
                     await self._say(line)
-                following.cancel()
 
     async def _say(self, line: str) -> None:
         if len(line) > LONGEST_MESSAGE:

@@ -22,7 +22,8 @@ async def run_job(call: Call) -> None:
         if call.person.admitted:
             from scrubjay.agent.compacting import compact_if_long
 
-            await compact_if_long(call, model)
+            if not call.event.place.client:  # nobody will go on with a coding conversation
+                await compact_if_long(call, model)
             await keep_up(call, model, asked=False)
 
 

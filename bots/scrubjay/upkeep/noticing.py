@@ -108,9 +108,10 @@ async def _keep(call: Call, noticed: Noticed, ids: list[str]) -> Told:
         return Told()
     people = [await call.scene.person(user) for user in {native_id(m.author) for m in said}]
     audience = await call.scene.audience(people)
+    wider = Kind.TEAM if audience.channel else Kind.PROJECT if audience.project else Kind.USER
     request = Request(
         Via.NOTICING,
-        Kind.TEAM if noticed.about == "everyone" and audience.channel else Kind.USER,
+        wider if noticed.about == "everyone" else Kind.USER,
         noticed.text,
         audience=audience,
         quote=noticed.quote,

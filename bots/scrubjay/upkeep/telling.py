@@ -37,5 +37,6 @@ async def tell(call: Call, told: Told) -> None:
 
 async def _to_direct_chat(call: Call, post: Post) -> Post:
     """A private message in a channel would be gone before someone who is away could see it."""
-    direct = await call.scene.platform.direct(post.only_for) if post.only_for else None
+    user = call.person.user if post.place.client else post.only_for
+    direct = await call.scene.platform.direct(user) if user else None
     return post.but(place=direct, only_for="", reply_to="") if direct else post

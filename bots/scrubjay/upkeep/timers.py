@@ -17,6 +17,10 @@ async def when_quiet(store: Store, last: Event, *, now: bool = False) -> None:
     )
 
 
+async def read_now(store: Store, last: Event) -> None:
+    await store.inbox.accept(last.place.upkeep, _entry(last, Kind.QUIET, ""))
+
+
 async def remind_later(store: Store, cause: Event, team: str) -> None:
     await _set(store, f"remind:{team}", REMIND_AFTER, cause, Kind.REMINDER, team, keep=True)
 
@@ -35,8 +39,11 @@ async def at_once(store: Store, command: Event) -> None:
 async def _set(
     store: Store, timer: str, seconds: float, cause: Event, kind: Kind, about: str, keep: bool
 ) -> None:
-    event = Event(kind=kind, id=uuid4().hex, place=cause.place, user=cause.user, about=about)
-    entry = Entry(
-        id=event.id, payload=event.model_dump_json(exclude_defaults=True), lane=Lane.BACKGROUND
-    )
+    entry = _entry(cause, kind, about)
     await store.inbox.schedule(timer, seconds, cause.place.upkeep, entry, keep=keep)
+
+
+def _entry(cause: Event, kind: Kind, about: str) -> Entry:
+    event = Event(kind=kind, id=uuid4().hex, place=cause.place, user=cause.user, about=about)
+    payload = event.model_dump_json(exclude_defaults=True)
+    return Entry(id=event.id, payload=payload, lane=Lane.BACKGROUND)

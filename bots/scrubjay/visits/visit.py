@@ -89,10 +89,9 @@ async def with_all_own_scopes(call: Call) -> Call:
 async def act(call: Call, command: Callable[[Call], Awaitable[list[Post]]]) -> list[Post]:
     """Returns what is for the visitor. Cards and news for others go out through the queue."""
     store, place = call.scene.app.store, call.event.place
-    if not await call.scene.within_allowance(
-        f"visits:{call.person.key}", store.settings.person_rate
-    ):
-        raise Refused(f"That is over {store.settings.person_rate} changes a minute. Wait a little.")
+    rate = store.settings.person_rate
+    if not await call.scene.within_allowance(f"visits:{call.person.key}", rate):
+        raise Refused(f"That is over {rate} changes a minute. Wait a little.")
     with charged_to(store, place.bot, call.person.key):
         posts = await command(call)
     await relay.queue(call, [post for post in posts if post.place != place])

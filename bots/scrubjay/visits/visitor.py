@@ -1,6 +1,7 @@
 """Who a visitor is in chat."""
 
-from scrubjay.chat.events import Place
+from scrubjay.chat.events import LOCAL, Place
+from scrubjay_memory import scopes
 from scrubjay_memory.value import Value
 
 
@@ -13,6 +14,13 @@ class Visitor(Value, frozen=True):
     @classmethod
     def at(cls, place: Place, user: str) -> "Visitor":
         return cls(platform=place.platform, bot=place.bot, workspace=place.workspace, user=user)
+
+    @classmethod
+    def named(cls, name: str, bot: str) -> "Visitor":
+        """A local name, or an account such as slack:T1:U1."""
+        key = name.removeprefix("user:") if ":" in name else f"{LOCAL}:{name}"
+        _, platform, *workspace, user = scopes.parse(f"user:{key}").split(":")
+        return cls(platform=platform, bot=bot, workspace="".join(workspace), user=user)
 
     @property
     def account(self) -> str:

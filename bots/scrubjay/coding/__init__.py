@@ -1,0 +1,1 @@
+"""Memory for coding agents: an MCP server, and learning from their conversations."""
