@@ -33,7 +33,10 @@ TRANSCRIPTS = {
         {"type": "response_item", "payload": {"role": "user", "content": [text(PLANTED)]}},
         {"type": "event_msg", "payload": {"type": "user_message", "message": TABS}},
         {"type": "event_msg", "payload": {"type": "agent_message", "message": PLANTED}},
-        {"type": "event_msg", "payload": {"type": "user_message", "message": DATABASE}},
+        {
+            "type": "event_msg",
+            "payload": {"item": {"type": "UserMessage", "content": [text(DATABASE)]}},
+        },
     ],
     "cursor": [
         {"role": role, "message": {"content": [text(words)]}}
@@ -70,13 +73,13 @@ async def test_the_hook_returns_before_a_worker_learns_once(scrubjay, model, tmp
     hold.release()
     await until(lambda: "Read 2 new" in (scrubjay.home / "hook.log").read_text(), 60)
     assert await scrubjay.notes("user:local:ann") == [TABS]
-    assert await scrubjay.notes(f"project:{project.of_folder(shop)}:local:ann") == [DATABASE]
+    assert await scrubjay.notes(f"project:{next(project.names_of(shop))}:local:ann") == [DATABASE]
 
     told = await scrubjay.ok("chat", "--user", "ann")
     undos = [line for line in told.splitlines() if line.startswith("/undo")]
     await scrubjay.ok("chat", "--user", "ann", input="\n".join(undos))
     assert "Read 0 new" in await scrubjay.ok("learn", "--user", "ann", input=given)
-    assert await scrubjay.notes(f"project:{project.of_folder(shop)}:local:ann") == []
+    assert await scrubjay.notes(f"project:{next(project.names_of(shop))}:local:ann") == []
     assert (len(undos), len(model.requests)) == (2, 1)
 
 

@@ -8,7 +8,7 @@ from scrubjay.coding import project, tools
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.notes import Loaded
 from tests.coding.conftest import git, over_stdio, repository
-from tests.memory.making import note
+from tests.memory.making import note, write
 
 ANN = ("--user", "ann")
 
@@ -76,9 +76,19 @@ def test_clones_and_worktrees_are_one_project(tmp_path, remote):
     git(tmp_path, "clone", "shop", "copy")
     git(tmp_path, "clone", "--depth=1", f"file://{tmp_path}/copy", "shallow")
     folders = ("shop", "shop/src", "branch", "copy", "shallow")
-    (name,) = {project.of_folder(tmp_path / folder) for folder in folders}
-    assert name not in ("", project.of_folder(repository(tmp_path / "other")))
-    assert project.of_folder(tmp_path) == ""
+    (name,) = {next(project.names_of(tmp_path / folder)) for folder in folders}
+    assert name not in ("", next(project.names_of(repository(tmp_path / "other"))))
+    assert not list(project.names_of(tmp_path))
+
+
+async def test_a_project_keeps_its_notes_when_it_gains_a_commit_and_a_remote(memory, tmp_path):
+    git(tmp_path, "init")
+    name = await project.chosen(memory, "local:ann", None, tmp_path)
+    await memory.as_operator(write(note("Tests need Postgres", f"project:{name}:local:ann")))
+    git(tmp_path, "commit", "--allow-empty", "-m", "first")
+    git(tmp_path, "remote", "add", "origin", "git@example.com:acme/shop.git")
+    assert await project.chosen(memory, "local:ann", None, tmp_path) == name
+    assert (await project.chosen(memory, "local:bob", None, tmp_path)).startswith("shop-")
 
 
 def test_every_spelling_of_a_remote_is_one_project():

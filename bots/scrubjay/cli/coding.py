@@ -50,11 +50,13 @@ def mcp(
 
     async def for_one(store: "Store") -> None:
         store.memory.embedder.start()
+        from scrubjay.coding.project import chosen
         from scrubjay.coding.server import Agent, over_stdio
 
-        agent = Agent(_visitor(user, bot), _project(project, Path()), read_only)
-        async with open_app(store, bot, platforms=agent.visitor.platform != LOCAL) as served:
-            await over_stdio(served, agent)
+        visitor = _visitor(user, bot)
+        name = await chosen(store.memory, visitor.account, project, Path())
+        async with open_app(store, bot, platforms=visitor.platform != LOCAL) as served:
+            await over_stdio(served, Agent(visitor, name, read_only))
 
     if http and (user or project):
         raise typer.BadParameter("over HTTP, each token names its user and each URL its project")
@@ -74,6 +76,7 @@ def learn(
     from scrubjay.app import open_app
     from scrubjay.chat.events import LOCAL
     from scrubjay.coding import learning
+    from scrubjay.coding.project import chosen
     from scrubjay.coding.transcript import typed_in
 
     with reporting():
@@ -85,8 +88,9 @@ def learn(
         typed, visitor = typed_in(ended.transcript_path.expanduser()), _visitor(user, bot)
 
     async def work(store: "Store") -> None:
+        name = await chosen(store.memory, visitor.account, project, ended.folder)
         async with open_app(store, bot, platforms=visitor.platform != LOCAL) as served:
-            print(await learning.learn(served, visitor, _project(project, ended.folder), typed))
+            print(await learning.learn(served, visitor, name, typed))
 
     with_store(work, env_here=False)
 
@@ -109,11 +113,3 @@ def _visitor(user: str | None, bot: str) -> "Visitor":
     from scrubjay.visits.visitor import Visitor
 
     return Visitor.named(user or operator_name(), bot)
-
-
-def _project(given: str | None, folder: Path) -> str:
-    from scrubjay.coding import project
-
-    if given and not given.startswith(("/", ".", "~")):
-        return project.named(given)
-    return project.of_folder(Path(given or folder).expanduser())

@@ -2,11 +2,14 @@
 
 import re
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from scrubjay_memory.errors import Refused
+from scrubjay_memory.memory import Memory
 from scrubjay_memory.note import short_id
-from scrubjay_memory.scopes import NAME
+from scrubjay_memory.scopes import NAME, project_scope
 
 _REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^/]*@)?(\w[^/:]*)(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*")
 _MOST_HOPS = 5
@@ -22,20 +25,36 @@ def named(name_or_remote: str) -> str:
     return _name(remote[2].rpartition("/")[2], f"{remote[1]}/{remote[2]}")
 
 
-def of_folder(folder: Path) -> str:
-    """By its remote, or with none by its first commit. Outside a repository there is no project."""
+async def chosen(memory: Memory, account: str, given: str | None, folder: Path) -> str:
+    """A project keeps the name under which it has notes, when it gains a commit or a remote."""
+    if given and not given.startswith(("/", ".", "~")):
+        return named(given)
+    best, own = "", await memory.scopes_of((await memory.people.identity(account)).accounts)
+    for name in names_of(Path(given or folder).expanduser()):
+        if any(scope.startswith(project_scope(name, "")) for scope in own):
+            return name
+        best = best or name
+    return best
+
+
+def names_of(folder: Path) -> Iterator[str]:
+    """By its remote, by its first commit, and by its folder. Outside a repository, none."""
     if not (common := _git(folder, "rev-parse", "--git-common-dir")):
-        return ""
+        return
     repository = (folder / common).resolve()
     for _ in range(_MOST_HOPS):  # a clone of a clone on this machine
         remote = _git(repository, "config", "--get", "remote.origin.url").removeprefix("file://")
         if remote and not remote.startswith(("/", ".")):
-            return named(remote)
-        if not remote or not _git(repository.parent / remote, "rev-parse", "--git-dir"):
+            with suppress(Refused):
+                yield named(remote)
             break
-        repository = repository.parent / remote
-    first = _git(repository, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    return _name("repo", first or str(repository.resolve()))
+        source = repository.parent / remote
+        if not (remote and (common := _git(source, "rev-parse", "--git-common-dir"))):
+            break
+        repository = (source / common).resolve()
+    if first := _git(repository, "rev-list", "--max-parents=0", "--first-parent", "HEAD"):
+        yield _name("repo", first)
+    yield _name(repository.parent.name.lower(), str(repository))
 
 
 def _name(readable: str, identity: str) -> str:

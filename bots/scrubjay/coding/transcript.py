@@ -33,7 +33,7 @@ def typed_in(file: Path) -> list[Typed]:
     with file.open(encoding="utf-8-sig", errors="replace") as lines:
         for line in lines:
             with suppress(ValueError, RecursionError):
-                if '"user' in line:  # most of a transcript is tool output
+                if '"user' in line or '"User' in line:  # most of a transcript is tool output
                     found.extend(_typed(json.loads(line), saved))
     if not found:
         raise Problem(f"{file} holds no message that a person typed, in a format that is known.")
@@ -42,7 +42,10 @@ def typed_in(file: Path) -> list[Typed]:
 
 def _typed(record: Any, saved: datetime) -> Iterator[Typed]:
     match record:
-        case {"type": "event_msg", "payload": {"type": "user_message", "message": content}}:
+        case {"type": "event_msg", "payload": {"type": "user_message", "message": content}} | {
+            "type": "event_msg",
+            "payload": {"item": {"type": "UserMessage", "content": content}},
+        }:
             client = "codex"
         case {"type": "user", "message": {"content": content}}:
             client = "" if any(map(record.get, _NOT_TYPED)) else "claude-code"
