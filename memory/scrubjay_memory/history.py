@@ -9,12 +9,13 @@ from scrubjay_memory.database import Database, text
 from scrubjay_memory.note import Note, printable
 from scrubjay_memory.secrets import blank
 from scrubjay_memory.terms import term_set
+from scrubjay_memory.value import Value
 
 # Compaction normally keeps a thread far shorter than this.
 _WINDOW, _STRIDE = 100, 40
 
 
-class Message(BaseModel, frozen=True):
+class Message(Value, frozen=True):
     id: str
     speaker: str
     text: str
@@ -72,7 +73,7 @@ class History:
         """
         rows = []
         for message in messages:
-            safe = message.model_copy(update={"text": blank(printable(message.text))})
+            safe = message.but(text=blank(printable(message.text)))
             thread = message.thread if context else ""
             stored = safe.model_dump_json(exclude_defaults=True)
             rows.append((safe.id, thread, safe.author, stored, unread))
@@ -109,7 +110,7 @@ class History:
 
     async def edit(self, scope: str, id: str, words: str) -> None:
         for message in await self.stored(scope, [id]):
-            edited = message.model_copy(update={"text": blank(printable(words))})
+            edited = message.but(text=blank(printable(words)))
             await self._db.run("edit", scope, id, edited.model_dump_json(exclude_defaults=True))
 
     async def retract(self, scope: str, ids: Sequence[str]) -> None:

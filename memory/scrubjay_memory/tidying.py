@@ -42,7 +42,7 @@ def tidy(id: str, notes: Sequence[Note], suggestions: Suggestions, at: datetime)
     def replace(going: list[Note], kept: Note) -> None:
         # Forgetting the survivor later must also hide the messages behind the others.
         messages = tuple(dict.fromkeys(ref for note in going for ref in note.origin.messages))
-        added.append(kept.but(origin=kept.origin.model_copy(update={"messages": messages})))
+        added.append(kept.but(origin=kept.origin.but(messages=messages)))
         dropped.extend(going)
         for number in [number for number, note in left.items() if note in going]:
             del left[number]
@@ -111,7 +111,7 @@ def _fold(id: str, title: str, fragments: list[Note]) -> Note:
     words = [word for word in re.findall(r"\w+", title)[:6] if term_set(word) <= known]
     title = " ".join(words) or fragments[0].line[:40]
     lines = [f"- {note.text} ({note.origin.at.date()})" for note in fragments]
-    newest = fragments[-1].origin.model_copy(update={"seen_in": "", "link": ""})
+    newest = fragments[-1].origin.but(seen_in="", link="")
     slug = re.sub(r"[\W_]+", "-", title.lower())[:40].strip("-")
     text = "\n".join([f"# {title}", "", *lines])
     return Note(id=id, scope=fragments[0].scope, text=text, origin=newest, topic=f"{slug}-{id[:6]}")

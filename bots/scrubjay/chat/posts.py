@@ -10,7 +10,7 @@ from scrubjay_memory.note import printable
 from scrubjay_memory.value import Value
 
 
-class Button(BaseModel, frozen=True):
+class Button(Value, frozen=True):
     """A click runs the command as the person who clicked, with no rights beyond theirs."""
 
     label: str
@@ -60,10 +60,7 @@ class Post(Value, frozen=True):
         for section in self.sections:
             number = next(numbers) if section.item else ""
             lines.append(f"{number}) {section.text}" if number else section.text)
-            buttons += [
-                b.model_copy(update={"label": f"{b.label} {number}".strip()})
-                for b in section.buttons
-            ]
+            buttons += [b.but(label=f"{b.label} {number}".strip()) for b in section.buttons]
         return self.but(text="\n".join(lines), buttons=tuple(buttons), sections=())
 
 

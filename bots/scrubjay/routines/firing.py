@@ -82,7 +82,7 @@ async def _bar(call: Call, routine: Routine, obstacle: str) -> None:
 
     def stop(routine: Routine) -> Routine:
         # It did not run, so the end of this turn must not count a one-off as done.
-        return routine.stopped().model_copy(update={"counted": firing})
+        return routine.stopped().but(counted=firing)
 
     await scene.turn.step(
         f"barred:{firing}",

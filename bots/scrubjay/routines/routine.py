@@ -1,21 +1,21 @@
 """A routine and its changes of state. Each is safe to apply twice."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime
 
 from scrubjay.chat.events import Place
 from scrubjay.chat.posts import Button
 from scrubjay.routines.schedule import MINUTES_APART, Schedule
 from scrubjay_memory.note import short_id
+from scrubjay_memory.value import Value
 
 FAILURES = 3
 # Starts the id of every firing's event.
 FIRING = "routine:"
 
 
-class Routine(BaseModel, frozen=True):
+class Routine(Value, frozen=True):
     id: str
     place: Place
     user: str
@@ -50,10 +50,10 @@ class Routine(BaseModel, frozen=True):
         return self._due_at(self.schedule.next_after(now) or now, cause)
 
     def stopped(self) -> "Routine":
-        return self._but(paused=True, due=None, awaited="")
+        return self.but(paused=True, due=None, awaited="")
 
     def resumed(self, now: datetime, cause: str) -> "Routine":
-        return self._but(paused=False, failures=0).started(now, cause) if self.paused else self
+        return self.but(paused=False, failures=0).started(now, cause) if self.paused else self
 
     def moved_to(self, zone: str, now: datetime, cause: str) -> "Routine":
         if zone == self.schedule.zone:
@@ -65,7 +65,7 @@ class Routine(BaseModel, frozen=True):
     def fired(self, firing: str, now: datetime, zone: str | None = None) -> "Routine":
         if firing != self.awaited or self.due is None:
             return self
-        begun = self._in(zone or self.schedule.zone)._but(begun=firing)
+        begun = self._in(zone or self.schedule.zone).but(begun=firing)
         # From now, so that all that were missed run once. Redis's clock may be ahead of ours.
         due = begun.schedule.next_after(max(now, self.due)) if self.schedule.cron else None
         return begun._due_at(due, firing)
@@ -74,7 +74,7 @@ class Routine(BaseModel, frozen=True):
         """None for a one-off that is done."""
         if firing != self.begun or firing == self.counted:
             return self
-        counted = self._but(counted=firing, failures=self.failures + 1 if failed else 0)
+        counted = self.but(counted=firing, failures=self.failures + 1 if failed else 0)
         if counted.failures >= FAILURES:
             return counted.stopped()
         if self.schedule.cron or (failed and self.paused):
@@ -82,10 +82,7 @@ class Routine(BaseModel, frozen=True):
         return counted._due_at(now + timedelta(minutes=MINUTES_APART), firing) if failed else None
 
     def _due_at(self, due: datetime | None, cause: str) -> "Routine":
-        return self._but(due=due, awaited=FIRING + short_id(self.id, cause) if due else "")
+        return self.but(due=due, awaited=FIRING + short_id(self.id, cause) if due else "")
 
     def _in(self, zone: str) -> "Routine":
-        return self._but(schedule=self.schedule.model_copy(update={"zone": zone}))
-
-    def _but(self, **fields: Any) -> "Routine":
-        return self.model_copy(update=fields)
+        return self.but(schedule=self.schedule.but(zone=zone))

@@ -7,16 +7,17 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
-from pydantic import AwareDatetime, BaseModel, NaiveDatetime
+from pydantic import AwareDatetime, NaiveDatetime
 
 from scrubjay_memory.errors import Refused
+from scrubjay_memory.value import Value
 
 MINUTES_APART, YEARS_AHEAD = 15, 10
 _DELAY = re.compile(r"\+\s*(?:(\d{1,4})d\s*)?(?:(\d{1,5})h\s*)?(?:(\d{1,6})m)?")
 _FORMS = "Give five cron fields, a local time as YYYY-MM-DD HH:MM, or a delay such as +1h30m."
 
 
-class Schedule(BaseModel, frozen=True):
+class Schedule(Value, frozen=True):
     zone: str
     cron: str = ""
     # For a one-off. A naive time is read on the person's clock, and moves with their zone.

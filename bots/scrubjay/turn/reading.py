@@ -48,7 +48,7 @@ async def attachments(call: Call, files: bool) -> Attached:
             "trusted": False,
             "repeats": (f"{call.audience.history}/{event.id}",),
         }
-        found.texts.append(message.model_copy(update=part | data))
+        found.texts.append(message.but(**part | data))
 
     if event.forwarded:
         keep(0, "a forwarded message", event.forwarded)

@@ -123,7 +123,7 @@ class Sync:
         note = Note(id=new_id(), scope=self._scope, text=words, origin=origin, topic=topic)
         if old:
             self._dropped[old.id] = old
-            origin = origin.model_copy(update={"messages": old.origin.messages})
+            origin = origin.but(messages=old.origin.messages)
             note = old.but(text=words, origin=origin, topic=topic, covers=())
         self._added.append(note)
         return note
