@@ -3,11 +3,13 @@
 After the prefix, each followed by a scope unless marked:
   loaded, archive   notes by id          texts     note ids by fingerprint
   changes, log      changes, in order    feed      what the search index must look at again
+  dated             archived ids by time lineage   for each note, the changes that shaped it
   messages          history by id        thread    one conversation's message ids
   vectors           embeddings           unjudged  notes not yet compared with their neighbours
   unread            messages not yet read for things to keep
   mirror, shown, layout   what each Markdown folder shows, and people's headings and order
   versions          (one key) each scope's last change
+  reviewing         (one key) the teams that have had a proposal
   gone, hid         (one key each) what forgetting hides, and on whose account
 """
 

@@ -16,7 +16,7 @@ from scrubjay_memory.scopes import user_scope
 log = logging.getLogger(__name__)
 _TABLES = (
     *("loaded", "archive", "texts", "changes", "log", "unjudged", "layout"),
-    *("messages", "unread", "vectors", "dreamt"),
+    *("messages", "unread", "vectors", "dreamt", "dated", "lineage"),
 )
 
 

@@ -59,11 +59,12 @@ class Notes:
         """A page of notes, the loaded ones first, and how many there are in all."""
         notes = _oldest_first([n for one in await self.loaded(*scopes) for n in one.notes])[::-1]
         total = sum([await self.count(scope) for scope in scopes])
+        page = notes[start : start + size]
         if len(notes) < min(start + size, total):
-            notes += _oldest_first([n for scope in scopes for n in await self.archived(scope)])[
-                ::-1
-            ]
-        return notes[start : start + size], total
+            page += await self._newest_archived(
+                scopes, max(0, start - len(notes)), size - len(page)
+            )
+        return page, total
 
     async def count(self, scope: str) -> int:
         return await self._db.redis.hlen(self._db.key("texts", scope))
@@ -107,6 +108,26 @@ class Notes:
         stored = await self._db.redis.hmget(self._db.key("changes", scope), ids) if ids else []
         return [Change.model_validate_json(change) for change in stored if change]
 
+    async def log_length(self, scope: str) -> int:
+        return await self._db.redis.llen(self._db.key("log", scope))
+
+    async def lineage(self, note: Note) -> list[Change]:
+        """The last changes that approved or reworded it, or put it in others' place, newest first.
+
+        Each is cut down to what concerns this note.
+        """
+        ids = await self._db.redis.hget(self._db.key("lineage", note.scope), note.id)
+        changes = [await self.change(note.scope, id) for id in json.loads(ids or "[]")]
+        return [
+            change.but(
+                added=tuple(n for n in change.added if n.id == note.id),
+                dropped=tuple(
+                    n for n in change.dropped if n.id == note.id or len(change.added) == 1
+                ),
+            )
+            for change in filter(None, changes)
+        ]
+
     async def unjudged(self, scope: str, most: int) -> list[Note]:
         """Notes that no model has yet compared with those before them, oldest first."""
         ids = await self._db.members("unjudged", scope)
@@ -117,11 +138,10 @@ class Notes:
 
     async def changes_since_tidying(self, scope: str) -> int:
         tidied = await self._db.redis.get(self._db.key("dreamt", scope))
-        return await self._db.redis.llen(self._db.key("log", scope)) - int(tidied or 0)
+        return await self.log_length(scope) - int(tidied or 0)
 
     async def mark_tidied(self, scope: str) -> None:
-        length = await self._db.redis.llen(self._db.key("log", scope))
-        await self._db.redis.set(self._db.key("dreamt", scope), length)
+        await self._db.redis.set(self._db.key("dreamt", scope), await self.log_length(scope))
 
     async def undoable(self, scope: str) -> list[Change]:
         """The recent changes that still stand, newest first."""
@@ -191,8 +211,10 @@ class Notes:
         for note in change.dropped:
             notes.pop(note.id, None)
         notes |= restored | {note.id: note for note in change.added}
-        archived = [notes.pop(note.id).id for note in budget.overflow(notes.values(), change.at)]
-        change = change.but(archived=tuple(archived), restored=tuple(restored))
+        archived = [notes.pop(note.id) for note in budget.overflow(notes.values(), change.at)]
+        change = change.but(archived=tuple(note.id for note in archived), restored=tuple(restored))
+        reworded = {note.id for note in change.superseded}
+        traced = change.approved_by or (reworded and len(change.added) == 1)
         version = uuid4().hex[:16]
         plan = {
             "version": version,
@@ -201,8 +223,9 @@ class Notes:
                 {"id": n.id, "fingerprint": fingerprint(n.text), "json": _json(n)}
                 for n in change.added
             ],
-            "move": [(id, "archive", "loaded") for id in restored]
-            + [(id, "loaded", "archive") for id in archived],
+            "restore": change.restored,
+            "archive": {note.id: str(note.origin.at.timestamp()) for note in archived},
+            "trace": [note.id for note in change.added if traced or note.id in reworded],
             "hide": change.hiding(change.forgotten),
             "unjudged": change.unjudged or change.judged_at not in (None, loaded.version),
             "proposal": proposal or False,
@@ -216,6 +239,17 @@ class Notes:
             return None
         self._keep(Loaded(scope, version, tuple(_oldest_first(list(notes.values())))))
         return change
+
+    async def _newest_archived(self, scopes: Sequence[str], start: int, size: int) -> list[Note]:
+        skipped = start if len(scopes) == 1 else 0  # several have to be merged from the top
+        dated = []
+        for scope in scopes:
+            key = self._db.key("dated", scope)
+            ids: Any = await self._db.redis.zrevrange(key, skipped, start + size - 1, True)
+            dated += [(at, text(id), scope) for id, at in ids]
+        page = sorted(dated, reverse=True)[start - skipped :][:size]
+        stored = await self._db.run("fetch", *(p for _, id, s in page for p in (s, f"n{id}")))
+        return [Note.model_validate_json(note) for note in stored if note]
 
     async def _load(self, scope: str, version: str) -> Loaded:
         cached = self._cache.get(scope)

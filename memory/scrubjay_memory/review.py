@@ -92,6 +92,17 @@ class Review:
                 await self._swap(proposal, proposal.but(state=State.WITHDRAWN))
         return waiting
 
+    async def teams(self) -> list[str]:
+        """Those for which a proposal may be waiting."""
+        return await self._db.members("reviewing")
+
+    async def count_waiting(self) -> int:
+        """For all teams' managers together."""
+        pipeline = self._db.redis.pipeline(transaction=False)
+        for team in await self.teams():
+            pipeline.zcard(self._db.key("waiting", team))
+        return sum(await pipeline.execute())
+
     async def everything(self) -> list[Proposal]:
         scan = self._db.redis.hscan_iter(self._db.key("proposals"), count=500)
         found = {id: Proposal.model_validate_json(proposal) async for id, proposal in scan}
@@ -113,6 +124,8 @@ class Review:
                     "A manager has to decide some before you can add more."
                 )
             await self._swap(own[0], own[0].but(state=State.WITHDRAWN))
+        if not proposal.asked:
+            await self._db.redis.sadd(self._db.key("reviewing"), proposal.team)
         await self._swap(None, proposal)
         return proposal
 

@@ -56,6 +56,11 @@ async def waiting_for(call: Call) -> list[Proposal]:
     return [proposal for proposal in waiting if _in_reach(call, proposal)]
 
 
+def may_decide(call: Call, proposal: Proposal) -> bool:
+    manages = may_review(call.scene.settings, call.person, proposal.team)
+    return manages and not proposal.asked and _in_reach(call, proposal)
+
+
 async def approve(call: Call, references: str) -> list[Post]:
     posts = []
     for reference in references.replace(",", " ").split()[:50] or [""]:

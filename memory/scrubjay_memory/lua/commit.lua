@@ -4,9 +4,15 @@ if call('HEXISTS', key('changes', scope), id) == 1 then return 'done' end
 if (call('HGET', prefix .. 'versions', scope) or '') ~= version then return 'moved' end
 if plan.proposal and not swap_proposal(plan.proposal) then return 'decided' end
 
+local function move(note, from, to)
+  call('HSET', key(to, scope), note, call('HGET', key(from, scope), note))
+  call('HDEL', key(from, scope), note)
+end
+
 local touched = {}
 for note, fingerprint in pairs(plan.drop) do
   for _, hash in ipairs({'loaded', 'archive'}) do call('HDEL', key(hash, scope), note) end
+  call('ZREM', key('dated', scope), note)
   call('HDEL', key('texts', scope), fingerprint)
   call('HDEL', key('vectors', scope), 'n' .. note)
   call('SREM', key('unjudged', scope), note)
@@ -19,10 +25,17 @@ for _, note in ipairs(plan.add) do
   unhide(scope .. '/' .. note.id)
   touched[#touched + 1] = 'n' .. note.id
 end
-for _, move in ipairs(plan.move) do
-  local note, from, to = unpack(move)
-  call('HSET', key(to, scope), note, call('HGET', key(from, scope), note))
-  call('HDEL', key(from, scope), note)
+for _, note in ipairs(plan.restore) do
+  move(note, 'archive', 'loaded')
+  call('ZREM', key('dated', scope), note)
+end
+for note, at in pairs(plan.archive) do
+  move(note, 'loaded', 'archive')
+  call('ZADD', key('dated', scope), at, note)
+end
+for _, note in ipairs(plan.trace) do
+  local earlier = cjson.decode(call('HGET', key('lineage', scope), note) or '[]')
+  call('HSET', key('lineage', scope), note, cjson.encode({id, unpack(earlier, 1, math.min(#earlier, 19))}))
 end
 for note, refs in pairs(plan.hide) do hide(note, refs) end
 

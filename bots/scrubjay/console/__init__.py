@@ -1,0 +1,1 @@
+"""The web console: a thin front on the commands that chat has."""
