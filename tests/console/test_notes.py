@@ -67,11 +67,17 @@ async def test_an_outdated_form_changes_nothing_and_keeps_what_was_typed(console
 
 
 @only("slack")
-async def test_a_refused_note_stays_in_its_form(console):
+async def test_a_refused_note_stays_in_its_form(console, team):
     operator, text = await console.signed_in(), "鳥" * 50_001
     page = await operator.press(await operator.get(f"/notes/{OWN}"), "Add", text=text)
     assert "A note holds 50,000 characters" in page.text
     assert page.form("Add")["fields"]["text"] == text
+    last = await team.seed(OWN, "I like tea", "I like jam")
+    page = await operator.get(f"/notes/{OWN}/{last.id}")
+    assert "says already" in (await operator.press(page, "Save")).text
+    page = await operator.press(page, "Save", text="I like TEA")
+    assert "Another note already says that" in page.text
+    assert page.form("Save")["fields"]["text"] == "I like TEA"
 
 
 @only("slack")

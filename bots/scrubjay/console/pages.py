@@ -10,7 +10,7 @@ from scrubjay.console.rendering import render
 from scrubjay.console.viewer import VIEWER, is_scope
 from scrubjay.status import status
 from scrubjay.turn.call import Call
-from scrubjay_memory.change import Change
+from scrubjay_memory.change import OPERATOR, Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.review import Proposal
 
@@ -113,9 +113,9 @@ async def _names(call: Call, changes: list[Change]) -> dict[str, str]:
     for change in changes:
         proposal = await call.memory.review.get(change.id) if change.approved_by else None
         if proposal and proposal.decision:
-            names |= {change.actor: proposal.proposer_name}
+            names |= {change.actor: proposal.proposer_name.partition(" (in ")[0]}
             names |= {proposal.decision.by: proposal.decision.name}
-    return names | {"": "Scrubjay", call.person.key: call.person.name}
+    return names | {"": "Scrubjay", OPERATOR: "the operator", call.person.key: call.person.name}
 
 
 def _start(request: web.Request) -> int:
