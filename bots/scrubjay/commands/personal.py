@@ -46,9 +46,13 @@ async def change(call: Call, words: str) -> list[Post]:
     note = await call.memory.notes.find(call.private_scopes, id.lower())
     if note is None or not text:
         raise Refused(f"Give a note's id and its new text: {call.command('change ID TEXT')}")
+    return await reword(call, note, text)
+
+
+async def reword(call: Call, note: Note, text: str) -> list[Post]:
     text = clean(text, keep_lines=bool(note.topic))
     if (same := await call.memory.notes.saying(note.scope, text)) and same.id != note.id:
-        return [call.privately("Another note already says that, so nothing was changed.")]
+        raise Refused("Another note already says that, so nothing was changed.")
     # The new words were not said wherever the old ones were.
     origin = note.origin.but(how=How.TOLD, at=now(), seen_in="", link="").but(
         author=call.person.key, name=call.person.name, client=call.event.place.client

@@ -14,7 +14,7 @@ from scrubjay.console.viewer import FORM, VIEWER
 from scrubjay.turn.call import Call
 from scrubjay.visits.visit import act
 from scrubjay_memory.errors import Refused, Stale
-from scrubjay_memory.note import Note, clean
+from scrubjay_memory.note import clean
 from scrubjay_queue import aside
 
 
@@ -38,7 +38,9 @@ async def amend(request: web.Request) -> web.Response:
         if version(note) != form.get("version"):
             raise Stale("This note has changed since you opened it, so nothing was done.")
         if verb == "edit":
-            return await _reword(call, note, clean(form.get("text", ""), keep_lines=True))
+            if (text := clean(form.get("text", ""), keep_lines=True)) == note.text:
+                raise Refused("That is what the note says already.")
+            return await personal.reword(call, note, text)
         if verb == "forget":
             return (await writes.drop(call, note)).posts
         return await personal.pin(call, id, pinned=verb == "pin")
@@ -89,15 +91,6 @@ async def settle_turn(request: web.Request) -> web.Response:
         return [call.privately("Queued again." if retry else "Discarded.")]
 
     return _to("/queue", await submit(request, request[VIEWER].as_operator(), work))
-
-
-async def _reword(call: Call, note: Note, text: str) -> list[Post]:
-    if text == note.text:
-        raise Refused("That is what the note says already.")
-    posts, memory = await personal.change(call, f"{note.id} {text}"), call.memory
-    if not (await memory.notes.change(note.scope, call.id) or await memory.review.get(call.id)):
-        raise Refused("\n".join(post.text for post in posts))  # which keeps the text in its form
-    return posts
 
 
 async def _in_scope(request: web.Request, command: Callable[[Call], Awaitable[list[Post]]]) -> str:
