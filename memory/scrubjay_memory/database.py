@@ -10,6 +10,8 @@ After the prefix, each followed by a scope unless marked:
   mirror, shown, layout   what each Markdown folder shows, and people's headings and order
   versions          (one key) each scope's last change
   reviewing         (one key) the teams that have had a proposal
+  restored          (one key) names the last restore, so that Markdown folders start over
+  unfinished        (one key) the accounts whose erasure has begun and not ended
   gone, hid         (one key each) what forgetting hides, and on whose account
 """
 
@@ -46,7 +48,8 @@ class Database:
 
     async def check_format(self) -> None:
         """Stamp a new store, and refuse one that this version cannot read."""
-        await self.redis.set(self._format_key, FORMAT, nx=True)
+        if not await self.redis.exists(self._format_key):
+            await self.redis.set(self._format_key, FORMAT, nx=True)
         found = text(await self.redis.get(self._format_key))
         if found != str(FORMAT):
             raise Refused(

@@ -2,7 +2,7 @@
 
 from pydantic import AwareDatetime
 
-from scrubjay_memory.database import Database
+from scrubjay_memory.database import Database, text
 from scrubjay_memory.value import Value
 
 
@@ -21,6 +21,10 @@ class People:
     async def identity(self, account: str) -> Identity:
         stored = await self._redis.hget(self._key, account)
         return Identity.model_validate_json(stored) if stored else Identity(accounts=(account,))
+
+    async def stored(self) -> dict[str, str]:
+        """Each account's identity, as its JSON."""
+        return {text(k): text(v) for k, v in (await self._redis.hgetall(self._key)).items()}
 
     async def save(self, *identities: Identity) -> None:
         pipeline = self._redis.pipeline()

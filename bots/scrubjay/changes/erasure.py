@@ -27,10 +27,12 @@ _HOUR = 3600
 async def erase_person(store: Store, person: str) -> str:
     """Returns what to tell whoever asked."""
     accounts = (await store.memory.people.identity(person)).accounts
+    # A backup that is taken halfway through has the mark and yet some of the data.
+    unfinished = store.memory.database.key("unfinished")
+    await store.redis.sadd(unfinished, *accounts)
     # First, so that a turn that is under way can add nothing behind the erasure.
-    await store.memory.people.save(
-        *(Identity(accounts=(one,), erased_at=now()) for one in accounts)
-    )
+    at = now()
+    await store.memory.people.save(*(Identity(accounts=(one,), erased_at=at) for one in accounts))
     scopes = [scope for account in accounts for scope in await erasing.erase(store.memory, account)]
     await discard_turns(
         store, lambda events: any(e.place.account(e.user) in accounts for e in events)
@@ -46,6 +48,7 @@ async def erase_person(store: Store, person: str) -> str:
     for name in (a.partition(":")[2] for a in accounts if a.startswith(f"{LOCAL}:")):
         async for mailbox in store.redis.scan_iter(store.key("mailbox", name, "*"), 5000):
             await store.redis.delete(mailbox)
+    await store.redis.srem(unfinished, *accounts)
     await store.mirror.sync(*scopes)
     done = "Erased: notes, history and their log. Shared notes stay with the team."
     if await erasing.purge_disk(store.redis):

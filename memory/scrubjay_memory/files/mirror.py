@@ -14,6 +14,7 @@ from scrubjay_memory import scopes
 from scrubjay_memory.database import text
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.files.folder import LOADED, Moved
+from scrubjay_memory.files.starting_over import start_over
 from scrubjay_memory.files.sync import Sync
 from scrubjay_memory.memory import Memory
 from scrubjay_memory.note import new_id
@@ -38,12 +39,16 @@ class Mirror:
                     log.warning("The files of %s are not in step: %s", scope, error)
                 self._complaints[scope] = str(error)
 
+    async def sync_all(self) -> None:
+        known, _ = await self._changed_since(0)
+        await self.sync(*{*known, *await self._scopes_at(self._root.rglob(LOADED))})
+
     async def run(self) -> None:
         """Follow changes on both sides, until cancelled."""
         from watchfiles import Change, awatch
 
         def matters(_: Change, path: str) -> bool:
-            return not {"log", ".saving", ".lock"} & set(Path(path).parts[-2:])
+            return not {"log", ".saving", ".lock", ".restored"} & set(Path(path).parts[-2:])
 
         while True:
             with suppress(RedisError, FileNotFoundError):
@@ -93,9 +98,20 @@ class Mirror:
         # Every command in this home may sync, but only one at a time.
         with (self._root / ".lock").open("a") as lock:
             await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
+            await self._follow_restore(identity)
             while True:
                 with suppress(Moved):
                     return await Sync(self._memory, self._root, identity, scope).run()
+
+    async def _follow_restore(self, identity: str) -> None:
+        """Files from before a restore would be read as edits, and bring their notes back."""
+        restore = text(await self._db.redis.get(self._db.key("restored")))
+        mark = self._root / ".restored"
+        if restore and not (mark.exists() and mark.read_text() == restore):
+            known, _ = await self._changed_since(0)
+            for scope in {*known, *await self._scopes_at(self._root.rglob(LOADED))}:
+                await start_over(self._db, self._root, identity, scope)
+            mark.write_text(restore)
 
     def _identity(self) -> str:
         """Each machine's folder has its own, as each is at a revision of its own."""

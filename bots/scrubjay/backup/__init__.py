@@ -1,0 +1,1 @@
+"""Backing a deployment up to one file, and restoring it."""
