@@ -14,6 +14,7 @@ from scrubjay.errors import Problem
 from scrubjay.visits import passes
 from scrubjay_queue.entry import Entry, Lane
 from tests.backup.conftest import FORMAT_1, contents, put, restore
+from tests.conftest import only
 from tests.memory.making import OWN, message, note, texts, write
 from tests.memory.search.asking import keep
 from tests.servers import RedisServer
@@ -158,3 +159,33 @@ async def test_a_store_in_use_is_replaced_only_on_a_yes(store, scrubjay):
     assert await texts(store.memory) == ["I like coffee"]
     await scrubjay.ok("restore", FORMAT_1, input="y\n")
     assert await texts(store.memory) == ["I like tea"]
+
+
+@only("slack")
+async def test_with_resume_an_unfinished_turn_is_answered_once(team, new_store, saved, monkeypatch):
+    await team.held(team.chat.dm(team.ann, "Think hard"))
+    await team.stop()
+    source = await new_store(redis_prefix=team.store.settings.redis_prefix)
+    target = await new_store()
+    await restore(target, await saved(source), resume=True)
+    monkeypatch.setenv("SCRUBJAY_REDIS_PREFIX", target.settings.redis_prefix)
+    team.model.then("Thought")
+    await team.start()
+    await team.idle()
+    assert [post.text for post in team.chat.posts] == ["Thought"]
+
+
+async def test_a_server_without_room_is_named_and_left_as_it_was(new_store):
+    with RedisServer() as server:
+        store = await new_store(redis_url=server.url)
+        await keep(store.memory, "I like coffee")
+        before = await contents(store.redis, store.settings.redis_prefix)
+        await store.redis.config_set("maxmemory", 1)
+        for work in (
+            restore(store, FORMAT_1),
+            back_up(store, store.settings.home.parent / "b.zip"),
+        ):
+            with pytest.raises(Problem, match="Raise maxmemory"):
+                await work
+        assert await contents(store.redis, store.settings.redis_prefix) == before
+        assert not (store.settings.home.parent / "b.zip").exists()
