@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 import typer
 
-from scrubjay.cli import coding, console, evaluation, history, memory, setup, turns, usage
+from scrubjay.cli import backup, coding, console, evaluation, history, memory, setup, turns, usage
 from scrubjay.cli.options import Bot, parse_name
 from scrubjay.cli.running import reporting, with_store
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.add_typer(setup.app)
 app.add_typer(evaluation.app)
 app.add_typer(usage.app)
+app.add_typer(backup.app)
 app.add_typer(console.app)
 app.add_typer(coding.app)
 app.add_typer(memory.app, name="memory")
