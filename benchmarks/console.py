@@ -1,7 +1,5 @@
 """How long the console's pages take as memory grows.
 
-    python -m benchmarks.console
-
 A real `scrubjay console` serves the operator. One scope has N notes, each from a change of its
 own, another has N from one import, and N / 10 further scopes have 20 notes each.
 """
@@ -13,7 +11,7 @@ from time import perf_counter
 
 from redis.asyncio import Redis
 
-from benchmarks.figures import cpu_seconds, row
+from benchmarks.figures import cpu_seconds, row, table
 from scrubjay_memory.memory import Memory
 from scrubjay_memory.search import DEFAULT_MODEL, Embedder
 from tests.console.browsing import Client, free_port
@@ -103,6 +101,7 @@ async def run(size: int) -> None:
                 await measure(client, size, id)
 
 
-if __name__ == "__main__":
+async def console(_: object) -> None:
+    table("Measured")
     for size in (1_000, 10_000):
-        asyncio.run(run(size))
+        await run(size)

@@ -1,6 +1,7 @@
 """Percentiles, process statistics and tables."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -17,12 +18,27 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def megabytes(pid, field="VmRSS"):
-    line = next(
-        x for x in Path(f"/proc/{pid}/status").read_text().splitlines() if x.startswith(field)
-    )
-    return int(line.split()[1]) / 1024
+def megabytes(pid, kind="Rss"):
+    rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    return int(re.search(rf"^{kind}: +(\d+)", rollup, re.MULTILINE)[1]) / 1024
 
 
-def row(what, figure):
-    print(f"| {what} | {figure} |", flush=True)
+def family(pid):
+    """A process and all that descend from it."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for listed in lists for child in listed.read_text().split()]
+    return [pid, *(member for child in children for member in family(child))]
+
+
+def verdict(target, met):
+    return target if met else f"{target} (missed)"
+
+
+def table(*columns):
+    print()
+    row("", *columns)
+    row(*["---"] * (len(columns) + 1))
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)

@@ -6,6 +6,7 @@ It ranks without Redis, and so before near-duplicates are moved down; benchmarks
 figures for the whole search.
 """
 
+import asyncio
 import json
 import sys
 from collections.abc import Sequence
@@ -45,9 +46,8 @@ def questions(folder: Path, name: str, embedder: Embedder) -> list[Question]:
         index.set_vectors(message.id, unpack(pack(embedder.embed(passages(message.text)))))
     for line in lines(folder / f"{name}.questions.jsonl"):
         query = understand(line["question"], [index], datetime.now(UTC))
-        found = match(
-            index, query, embedder.embed_query(query.text, query.word_weights()), (), False
-        )
+        vector = asyncio.run(embedder.embed_query(query.text, query.word_weights()))
+        found = match(index, query, vector, (), False)
         pool = candidates(index, query, found, relevance(index, query, found))
         columns = [pool.signals.get(signal, np.zeros(len(pool.rows))) for signal in WEIGHTS]
         evidence = [index.rows[id][0] for id in line["evidence"] if id in index.rows]

@@ -1,9 +1,5 @@
-"""The queue's figures, with every write synced to disk.
+"""The queue's figures, with every write synced to disk."""
 
-python -m benchmarks.queue [--temporal PROGRAM --temporal-python PYTHON] [PART...]
-"""
-
-import argparse
 import asyncio
 import subprocess
 import sys
@@ -14,9 +10,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from uuid import uuid4
 
-import uvloop
-
-from benchmarks.figures import cpu_seconds, megabytes, milliseconds, percentile, row
+from benchmarks.figures import cpu_seconds, megabytes, milliseconds, percentile, row, table
 from scrubjay.settings import Settings
 from scrubjay.store.connection import open_store
 from scrubjay_queue.entry import Entry, Lane
@@ -202,21 +196,7 @@ async def idleness(_):
         await measure(1000, 100_000)
 
 
-def main():
-    parts = {
-        part.__name__: part for part in (throughput, latency, interruption, resuming, idleness)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--temporal", help="the temporal program")
-    parser.add_argument(
-        "--temporal-python", default=sys.executable, help="a Python with temporalio"
-    )
-    options = parser.parse_args()
-    print("| | Measured |\n| --- | --- |")
-    for name in options.parts:
-        uvloop.run(parts[name](options))
-
-
-if __name__ == "__main__":
-    main()
+async def queue(options):
+    table("Measured")
+    for part in (throughput, latency, interruption, resuming, idleness):
+        await part(options)

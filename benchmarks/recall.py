@@ -1,7 +1,5 @@
 """How often search finds the answer, through the public commands.
 
-    python -m benchmarks.recall [DATA_FOLDER]
-
 docs/search.md describes the data sets, which are not part of the project.
 """
 
@@ -9,11 +7,14 @@ import json
 import os
 import subprocess
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from benchmarks.figures import row, table, verdict
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "recall"
 LOCOMO = [f"locomo-{number}" for number in range(1, 6)]
@@ -62,19 +63,15 @@ def first_hits(home: str, folder: Path) -> list[float]:
     ]
 
 
-def main(folder: Path) -> None:
+def recall(options: Namespace) -> None:
+    folder = options.data.resolve()
     with TemporaryDirectory() as home:
         results = [
             ("LoCoMo, recall@10", [r for name in LOCOMO for r in recalls(home, folder, name)], 85),
             ("FriendsQA, recall@10", recalls(home, folder, FRIENDS), 62),
             ("Changed facts, first hit", first_hits(home, folder), 92),
         ]
-    print("| Set | Questions | Result | Target |\n| --- | --- | --- | --- |")
+    table("Questions", "Result", "Target")
     for name, scores, target in results:
         result = 100 * mean(scores)
-        missed = " (missed)" if result < target else ""
-        print(f"| {name} | {len(scores):,} | {result:.1f} | {target}{missed} |")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve() if sys.argv[1:] else DATA)
+        row(name, f"{len(scores):,}", f"{result:.1f}", verdict(target, result >= target))

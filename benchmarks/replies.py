@@ -1,93 +1,22 @@
-"""Whole replies through the real adapters, with default settings and an instant model.
+"""Whole replies through the real adapters, with default settings and an instant model."""
 
-python -m benchmarks.replies [--nanobot-python PYTHON] [speed] [context]
-"""
-
-import argparse
 import asyncio
 import itertools
 import json
-import random
 import subprocess
-import tempfile
-import time
-from collections import defaultdict
-from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-import uvloop
-
-from benchmarks.figures import cpu_seconds, percentile, row
-from tests.processes import Deployment
+from benchmarks.figures import cpu_seconds, row, table
+from benchmarks.talk import TIRELESS, talk
 from tests.servers import free_port
-from tests.standins import Discord, Model, Slack
+from tests.standins import Discord, Slack
 
-ANSWER = "Here is the answer"
-THINGS = [
-    "invoice",
-    "release",
-    "kayak",
-    "budget",
-    "server",
-    "holiday",
-    "contract",
-    "garden",
-    "laptop",
-    "meeting",
-    "recipe",
-    "train",
-]
-
-
-class Talk:
-    def __init__(self, chat, model, scrubjay):
-        self.chat, self.model, self.scrubjay = chat, model, scrubjay
-        self.random, self.answers = random.Random(1), defaultdict(asyncio.Queue)
-        chat.echo, model.script = False, lambda _: ANSWER
-        # Only real answers count: an error notice is a post too.
-        chat.on_post = lambda post: (
-            ANSWER in post.text and self.answers[post.channel].put_nowait(post.at)
-        )
-
-    def sentence(self):
-        one, other = self.random.sample(THINGS, 2)
-        return f"What about the {one} number {self.random.randrange(999)} and our {other}?"
-
-    async def reply(self, user):
-        sent = time.perf_counter()
-        await self.chat.dm(user, self.sentence())
-        return await asyncio.wait_for(self.answers[self.chat.dm_channel(user)].get(), 60) - sent
-
-    async def median(self, user):
-        waits = []
-        for _ in range(35):
-            waits.append(await self.reply(user))
-            await asyncio.sleep(0.1)
-        return percentile(waits[5:], 0.5) * 1000
-
-    async def rate(self):
-        people = [self.chat.add_user(f"Person {number}") for number in range(200)]
-        waiting, answered, began = iter(people * 3), [], time.perf_counter()
-
-        async def one_at_a_time():
-            for user in waiting:
-                with suppress(TimeoutError):
-                    await self.reply(user)
-                    answered.append(time.perf_counter())
-
-        await asyncio.gather(*(one_at_a_time() for _ in range(32)))
-        return len(answered) / (answered[-1] - began)
-
-
-@asynccontextmanager
-async def talk(platform=Slack):
-    with tempfile.TemporaryDirectory() as folder:
-        async with (
-            platform(validate=False) as chat,
-            Model(validate=False) as model,
-            Deployment(Path(folder), chat.env, model.env) as scrubjay,
-        ):
-            yield Talk(chat, model, scrubjay)
+ROWS = (
+    ("Warm direct message to reply, median, empty memory", "ms", 2),
+    ("The same with 1,000 notes", "ms", 2),
+    ("Replies a second, 200 people, 32 at a time", "", 5),
+    ("The same with 1,000 team notes", "", None),
+)
 
 
 async def nanobot(python):
@@ -100,47 +29,42 @@ async def nanobot(python):
         )
         try:
             await run.chat.connected(timeout=60)
-            return await run.median(run.chat.add_user("Ann")), await run.rate()
+            median, rate = await run.median(run.chat.add_user("Ann")), await run.rate()
+            return median, median, rate, rate
         finally:
             run.chat.violations.clear()  # its use of Slack is not ours to judge
             process.kill()
             await process.wait()
 
 
-async def speed(options):
-    peer = await nanobot(options.nanobot_python) if options.nanobot_python else None
-    if peer:
-        row("nanobot in Slack: warm direct message to reply, median", f"{peer[0]:.1f} ms")
-        row("nanobot in Slack: replies a second, 200 people, 32 at a time", f"{peer[1]:.0f}")
-    for platform in (Slack, Discord):
-        async with talk(platform) as run:
-            ann, bob, name = run.chat.add_user("Ann"), run.chat.add_user("Bob"), platform.__name__
-            notes = "\n".join(
-                f"- {run.sentence()[11:-1]} are {number} days late" for number in range(1000)
-            )
-            await run.scrubjay.ok(
-                "memory", "import", "--scope", run.chat.user_scope(bob), "-", input=notes
-            )
-            await run.scrubjay.start("run")
-            await run.chat.connected()
-            compared = peer and platform is Slack
-            for user, memory in ((ann, "empty memory"), (bob, "1,000 notes")):
-                median = await run.median(user)
-                ratio = f" ({peer[0] / median:.1f}x)" if compared else ""
-                row(
-                    f"{name}: warm direct message to reply, median, {memory}",
-                    f"{median:.1f} ms{ratio}",
-                )
-            rate = await run.rate()
-            ratio = f" ({rate / peer[1]:.1f}x)" if compared else ""
-            row(f"{name}: replies a second, 200 people, 32 at a time", f"{rate:.0f}{ratio}")
+async def scrubjay(platform):
+    async with talk(platform) as run:
+        ann, bob = run.people(2)
+        await run.teach(run.chat.user_scope(bob), 1000)
+        await run.start()
+        figures = [await run.median(ann), await run.median(bob), await run.rate()]
+        await run.teach(run.chat.team_scope, 1000)
+        await run.median(ann)
+        return *figures, await run.rate()
+
+
+async def replies(options):
+    peer = await nanobot(options.nanobot) if options.nanobot else [None] * len(ROWS)
+    ours = zip(ROWS, await scrubjay(Slack), peer, await scrubjay(Discord), strict=True)
+    table("Slack", "nanobot, empty memory", "Ratio", "Target", "Discord")
+    for (what, unit, target), slack, theirs, discord in ours:
+        ratio = theirs and (theirs / slack if unit else slack / theirs)
+        goal = f"{target}×{' (missed)' * bool(ratio and ratio < target)}" if target else ""
+        slack, theirs, discord = (
+            (f"{figure:.1f} ms" if unit else f"{figure:.0f}") if figure else "not run"
+            for figure in (slack, theirs, discord)
+        )
+        row(what, slack, theirs, f"{ratio:.1f}×" if ratio else "", goal, discord)
 
 
 def shared_start(one, other):
-    return sum(
-        1
-        for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
-    )
+    pairs = zip(one, other, strict=False)
+    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def prompt_bytes(request):
@@ -150,8 +74,8 @@ def prompt_bytes(request):
 async def context(_):
     async with talk() as run:
         ann = run.chat.add_user("Ann")
-        await run.scrubjay.start("gateway", SCRUBJAY_PERSON_RATE="1000000")
-        worker = await run.scrubjay.start("worker", SCRUBJAY_PERSON_DAILY_TOKENS=str(10**9))
+        await run.scrubjay.start("gateway", **TIRELESS)
+        worker = await run.scrubjay.start("worker", **TIRELESS)
 
         async def cost(turns):
             before = cpu_seconds(worker.pid)
@@ -162,25 +86,9 @@ async def context(_):
         await cost(50)
         prompts = [prompt_bytes(request) for request in run.model.requests if request.stream]
         same = sum(shared_start(*pair) for pair in itertools.pairwise(prompts))
-        row(
-            "Prompt bytes that repeat the previous prompt, 50 turns",
-            f"{same / sum(map(len, prompts)):.0%}",
-        )
+        table("One long chat")
+        share = f"{same / sum(map(len, prompts)):.0%}"
+        row("Prompt bytes that repeat the previous prompt, 50 turns", share)
         row("Worker CPU a turn, turns 50 to 250", f"{await cost(200):.1f} ms")
         await cost(4550)
         row("Worker CPU a turn, turns 4,800 to 5,000", f"{await cost(200):.1f} ms")
-
-
-def main():
-    parts = {"speed": speed, "context": context}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--nanobot-python", help="a Python with nanobot-ai")
-    options = parser.parse_args()
-    print("| | Measured |\n| --- | --- |")
-    for name in options.parts:
-        uvloop.run(parts[name](options))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,5 @@
 """How search and writes hold up as a scope grows, beside mem0ai if a Python with it is named.
 
-    python -m benchmarks.search [--mem0 VENV/bin/python] [DATA_FOLDER]
-
 Texts are spliced from the recall sets. A search is timed from a line sent to
 `scrubjay memory search` until its answer, so the time includes the query's embedding.
 """
@@ -22,7 +20,8 @@ from typing import Any
 from redis import Redis
 from redis.asyncio import Redis as AsyncRedis
 
-from benchmarks.recall import DATA, LOCOMO, SCRUBJAY, environment, lines
+from benchmarks.figures import table
+from benchmarks.recall import LOCOMO, SCRUBJAY, environment, lines
 from scrubjay_memory.memory import Memory
 from scrubjay_memory.note import How, Note, Origin
 from scrubjay_memory.search import DEFAULT_MODEL, Embedder
@@ -156,13 +155,14 @@ def show(name: str, times: Sequence[float]) -> None:
     print(f"| {name} | {ms(median(times))} | {ms(p95(times))} |", flush=True)
 
 
-def main(folder: Path, mem0: Path | None) -> None:
+def search(options: argparse.Namespace) -> None:
+    folder, mem0 = options.data, options.mem0
     said = [line for name in LOCOMO for line in lines(folder / f"{name}.messages.jsonl")]
     asked = [line["question"] for n in LOCOMO for line in lines(folder / f"{n}.questions.jsonl")]
     facts = [line["text"] for line in lines(folder / "changed-facts.notes.jsonl")]
     about_facts = [line["question"] for line in lines(folder / "changed-facts.questions.jsonl")]
     queries = random.Random(0).sample(asked, QUERIES)
-    print("| | Median | p95 |\n| --- | --- | --- |")
+    table("Median", "p95")
     with RedisServer() as server, Redis.from_url(server.url) as redis:
         commands, notes = Commands(server), {n: spliced(facts, n) for n in (1000, 10_000, 100_000)}
         for count, texts in notes.items():
@@ -184,11 +184,3 @@ def main(folder: Path, mem0: Path | None) -> None:
         scopes = ["user:local:1000", "user:local:100000"]
         written = [f"{text} (new)" for text in spliced(facts, WRITES)]
         asyncio.run(in_process(server.url, scopes, written, queries[0]))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=DATA)
-    parser.add_argument("--mem0", type=Path, help="a Python that has mem0ai and fastembed")
-    options = parser.parse_args()
-    main(options.folder, options.mem0)

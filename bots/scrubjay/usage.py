@@ -1,10 +1,13 @@
 """Counts tokens and cost by day, bot and person, and holds them to the daily caps."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
 from datetime import date
+from importlib.resources import files
+
+from redis import RedisError
 
 from scrubjay.chat.events import now
 from scrubjay.store.connection import Store
@@ -12,30 +15,30 @@ from scrubjay_memory.database import text
 
 _KEPT = 400 * 24 * 3600
 _ALL = "all"
+_ADD = (files(__package__) / "usage.lua").read_text()
 
 
 class OverCap(Exception):
     """The message is for the person who asked."""
 
 
-@dataclass(frozen=True)
 class Meter:
-    store: Store
-    bot: str
-    person: str
+    """Counts are stored before the next call or when the work ends, so that no reply waits."""
+
+    def __init__(self, store: Store, bot: str, person: str) -> None:
+        self._store, self._bot, self._person = store, bot, person
+        self._unstored: Counter[str] = Counter()
 
     async def check(self) -> None:
-        settings = self.store.settings
-        own, everyone = await self.store.redis.hmget(
-            _key(self.store, now().date()), [self.person, _ALL]
-        )
+        await self.store_counts()
+        settings, key = self._store.settings, _key(self._store, now().date())
+        own, everyone = await self._store.redis.hmget(key, [self._person, _ALL])
         if int(own or 0) >= settings.person_daily_tokens:
             raise OverCap(f"You have used today's {settings.person_daily_tokens:,} tokens.")
         if int(everyone or 0) >= settings.daily_tokens:
             raise OverCap(f"Everyone together has used today's {settings.daily_tokens:,} tokens.")
 
-    async def count(self, read: int, cached: int, written: int, dollars: float) -> None:
-        key, pipeline = _key(self.store, now().date()), self.store.redis.pipeline()
+    def count(self, read: int, cached: int, written: int, dollars: float) -> None:
         figures = {
             "calls": 1,
             "input": read,
@@ -43,25 +46,30 @@ class Meter:
             "output": written,
             "microdollars": round(dollars * 1e6),
         }
-        fields = {f"{self.bot} {self.person} {name}": value for name, value in figures.items()}
-        for field, value in (fields | dict.fromkeys((self.person, _ALL), read + written)).items():
-            if value:
-                pipeline.hincrby(key, field, value)
-        pipeline.expire(key, _KEPT)
-        await pipeline.execute()
+        self._unstored.update({f"{self._bot} {self._person} {k}": v for k, v in figures.items()})
+        self._unstored.update(dict.fromkeys((self._person, _ALL), read + written))
+
+    async def store_counts(self) -> None:
+        pairs = [str(part) for pair in self._unstored.items() if pair[1] for part in pair]
+        self._unstored.clear()
+        if pairs:
+            with suppress(RedisError):  # a lost count is no reason to fail a turn
+                key = _key(self._store, now().date())
+                await self._store.redis.eval(_ADD, 1, key, _KEPT, *pairs)
 
 
 # Whose account a model call goes on. Judging, noticing and helpers all inherit it from their turn.
 meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
-@contextmanager
-def charged_to(store: Store, bot: str, person: str) -> Iterator[None]:
-    token = meter.set(Meter(store, bot, person))
+@asynccontextmanager
+async def charged_to(store: Store, bot: str, person: str) -> AsyncIterator[None]:
+    token = meter.set(account := Meter(store, bot, person))
     try:
         yield
     finally:
         meter.reset(token)
+        await account.store_counts()
 
 
 async def used(store: Store, day: date) -> dict[tuple[str, str], dict[str, int]]:

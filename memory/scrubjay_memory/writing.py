@@ -1,13 +1,15 @@
 """Turns a text into a change: a new note, a repeat, or the replacement of what it contradicts."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from scrubjay_memory.change import Action, Change
 from scrubjay_memory.note import Note
 from scrubjay_memory.notes import Notes
 from scrubjay_memory.scopes import owner_of
-from scrubjay_memory.search import Search
+
+if TYPE_CHECKING:
+    from scrubjay_memory.search import Search
 
 CANDIDATES = 10
 # Seconds to wait for an index that is being rebuilt.
@@ -20,7 +22,7 @@ class Judge(Protocol):
 
 
 async def plan_write(
-    notes: Notes, search: Search, judge: Judge | None, id: str, note: Note
+    notes: Notes, search: "Search", judge: Judge | None, id: str, note: Note
 ) -> Change:
     change = Change(
         id=id, scope=note.scope, action=Action.WRITE, at=note.origin.at, actor=note.origin.author
@@ -44,7 +46,7 @@ async def plan_write(
     )
 
 
-async def outdated_by(search: Search, judge: Judge | None, note: Note) -> list[Note] | None:
+async def outdated_by(search: "Search", judge: Judge | None, note: Note) -> list[Note] | None:
     """The older notes in its scope that this one replaces; None if that is still to be judged."""
     if judge is None:
         return None

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import random
 import re
 from collections.abc import Callable, Sequence
@@ -29,7 +28,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from scrubjay.errors import Problem
+from scrubjay.agent.providers import connect
 from scrubjay.model_choice import Endpoint
 from scrubjay.usage import OverCap, meter
 from scrubjay_memory.note import Note
@@ -63,7 +62,7 @@ class Model:
         self, endpoints: Sequence[Endpoint], timeout: float, max_tokens: int | None = None
     ) -> None:
         self.name = endpoints[0].name
-        self._models = [_connect(endpoint) for endpoint in endpoints]
+        self._models = [connect(endpoint) for endpoint in endpoints]
         self._settings = ModelSettings(timeout=timeout, cache=True)
         if max_tokens:
             self._settings["max_tokens"] = max_tokens
@@ -144,7 +143,7 @@ class Model:
         response = await self._call(model, messages, tools, on_text)
         used = response.usage
         dollars = self._price(response)
-        await account.count(used.input_tokens, used.cache_read_tokens, used.output_tokens, dollars)
+        account.count(used.input_tokens, used.cache_read_tokens, used.output_tokens, dollars)
         return response
 
     def _price(self, response: ModelResponse) -> float:
@@ -185,36 +184,6 @@ class Model:
                 raise
         self._without_tools.add(model.model_name)
         return await self._call(model, messages, (), on_text)
-
-
-def _connect(endpoint: Endpoint) -> models.Model:
-    """The SDKs' own retries are off, so that ours are the only ones."""
-    provider = endpoint.name.partition(":")[0]
-    variable = f"{provider.upper()}_API_KEY"
-    if provider in ("anthropic", "openai") and not (endpoint.base_url or os.environ.get(variable)):
-        raise Problem(f"The model {endpoint.name} needs a key. Set {variable}.")
-    try:
-        if endpoint.base_url or provider == "openai":
-            from openai import AsyncOpenAI, DefaultAioHttpClient
-            from pydantic_ai.providers.openai import OpenAIProvider
-
-            client = AsyncOpenAI(
-                base_url=endpoint.base_url,
-                api_key=(endpoint.key or "none") if endpoint.base_url else os.environ[variable],
-                max_retries=0,
-                http_client=DefaultAioHttpClient(),
-            )
-            name = f"openai-chat:{endpoint.name}" if endpoint.base_url else endpoint.name
-            return models.infer_model(name, lambda _: OpenAIProvider(openai_client=client))
-        if provider == "anthropic":
-            from anthropic import AsyncAnthropic
-            from pydantic_ai.providers.anthropic import AnthropicProvider
-
-            anthropic = AnthropicProvider(anthropic_client=AsyncAnthropic(max_retries=0))
-            return models.infer_model(endpoint.name, lambda _: anthropic)
-        return models.infer_model(endpoint.name)
-    except (exceptions.UserError, ImportError, ValueError) as error:
-        raise Problem(f"Cannot use the model {endpoint.name}: {error}") from None
 
 
 def _may_pass(error: Exception) -> bool:

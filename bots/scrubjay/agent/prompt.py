@@ -1,5 +1,6 @@
 """Builds a turn's prompt: the stable parts first, the time and recalled notes last."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -70,13 +71,16 @@ async def opening(
     call: Call, about_tools: str, history_room: int, without: Collection[str]
 ) -> Opening:
     scene, audience = call.scene, call.audience
-    thread = Thread()
-    if call.event.kind != Kind.TASK:  # a helper has a context of its own
-        thread = await scene.memory.history.recent(audience.history, scene.place.conversation)
+    # A helper has a context of its own.
+    conversation = "" if call.event.kind == Kind.TASK else scene.place.conversation
+    thread, notes = await asyncio.gather(
+        scene.memory.history.recent(audience.history, conversation),
+        scene.memory.notes.loaded(*audience.scopes),
+    )
     if thread.summary and not set(thread.summary.scopes) <= set(audience.scopes):
         thread.summary = None
     earlier = fitting([m for m in thread.messages if m.id not in without], history_room)
-    loaded = snapshot(await scene.memory.notes.loaded(*audience.scopes), now(), room(scene))
+    loaded = snapshot(notes, now(), room(scene))
     parts = [_instructions(call), about_tools]
     parts += [f"<memory>\n{loaded.text}\n</memory>"] if loaded.text else []
     if thread.summary:

@@ -1,5 +1,6 @@
 """Sends a turn's answer, and keeps it in history."""
 
+import asyncio
 import json
 
 from scrubjay import helpers
@@ -39,7 +40,9 @@ async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: 
         unlisted=bool(audience.memory_off),
         repeats=tuple(dict.fromkeys(drawn_on + answered)),
     )
-    await scene.memory.history.record(audience.history, [message], answers=question)
     # For `why`: the notes that it drew on come first, then the recalled ones.
     given = list(dict.fromkeys([*drawn_on, *(note.ref for note in notes[::-1])]))
-    await store.redis.set(store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK)
+    await asyncio.gather(
+        scene.memory.history.record(audience.history, [message], answers=question),
+        store.redis.set(store.key("given", scene.place.conversation), json.dumps(given), ex=_WEEK),
+    )

@@ -15,10 +15,10 @@ from redis.backoff import ExponentialBackoff, NoBackoff
 
 from scrubjay.errors import Problem
 from scrubjay.settings import Settings
+from scrubjay.store.batching import BatchingRedis
 from scrubjay.store.embedded import embedded_server
 from scrubjay_memory.files.mirror import Mirror
 from scrubjay_memory.memory import Memory
-from scrubjay_memory.search import Embedder
 from scrubjay_queue.inbox import Inbox
 from scrubjay_queue.limits import Limits
 from scrubjay_queue.scripts import Scripts
@@ -71,11 +71,11 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
         pool = BlockingConnectionPool.from_url(
             url, max_connections=_CONNECTIONS, timeout=None, socket_timeout=_TIMEOUT, retry=retry
         )
-        client = await stack.enter_async_context(Redis.from_pool(pool))
+        client = await stack.enter_async_context(BatchingRedis(pool))
         queue = Scripts(client, settings.redis_prefix, Limits(slots=settings.slots))
-        memory = Memory(client, settings.redis_prefix, Embedder(settings.embedding_model))
+        memory = Memory(client, settings.redis_prefix, settings.embedding_model)
         await memory.database.check_format()
-        stack.push_async_callback(memory.search.close)
+        stack.push_async_callback(memory.close)
         yield Store(settings, url, client, queue, Inbox(queue), memory)
 
 

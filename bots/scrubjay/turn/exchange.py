@@ -75,7 +75,7 @@ class Exchange:
             elif event.kind == Kind.CALLED_OFF:
                 self.asked.clear()
             else:
-                with charged_to(
+                async with charged_to(
                     self.scene.app.store, event.place.bot, event.place.account(event.user)
                 ):
                     await self._take(await self._call(entry, event), entry.refused)
@@ -167,6 +167,7 @@ class Exchange:
         history = self.scene.memory.history
         if self.scene.turn.round and await history.hidden(call.audience.history, [call.event.id]):
             return  # it was deleted or forgotten while its turn was away
+        self.scene.memory.search.anticipate(call.event.text, call.audience.scopes)
         if self._has_model and not call.event.place.direct:
             await self._read_around(call)
         await self._record(call)

@@ -61,7 +61,9 @@ class Turns:
             from scrubjay.agent.loop import converse
 
             try:
-                with charged_to(self._app.store, scene.place.bot, exchange.asked[-1].person.key):
+                async with charged_to(
+                    self._app.store, scene.place.bot, exchange.asked[-1].person.key
+                ):
                     await converse(exchange, model)
             except OverCap as cap:
                 await self._say_why_not(scene, f"{cap} That starts afresh at midnight UTC.")

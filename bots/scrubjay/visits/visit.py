@@ -92,7 +92,7 @@ async def act(call: Call, command: Callable[[Call], Awaitable[list[Post]]]) -> l
     rate = store.settings.person_rate
     if not await call.scene.within_allowance(f"visits:{call.person.key}", rate):
         raise Refused(f"That is over {rate} changes a minute. Wait a little.")
-    with charged_to(store, place.bot, call.person.key):
+    async with charged_to(store, place.bot, call.person.key):
         posts = await command(call)
     await relay.queue(call, [post for post in posts if post.place != place])
     return [post for post in posts if post.place == place]

@@ -1,11 +1,13 @@
 """The embedding model: an ONNX sentence encoder from Hugging Face, or from a folder."""
 
 import asyncio
+import ctypes
 import logging
+import platform
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,9 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 Vectors = NDArray[np.float32]
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
 _TOKENS, _CHARACTERS = 256, 2000
-_REMEMBERED = 4096
+_REMEMBERED, _MOST_COMING = 4096, 256
+# The model lets go of the interpreter, so on this thread it uses another core.
+_QUERIES = ThreadPoolExecutor(1)
 _NOT_LATIN = regex.compile(r"[^\p{Latin}\p{Common}]")
 _ENGLISH = regex.compile(r"(?i)\b(the|is|are|my|our|of|to|for|and|did|does|how|wh[aeioy]\w*)\b")
 
@@ -42,7 +46,7 @@ class Embedder:
         self.problem = ""
         self._loading: Future[None] | None = None
         self._asked: dict[int, Vectors] = {}
-        self._asked_lock = threading.Lock()
+        self._coming: dict[str, asyncio.Future[tuple[Vectors, Vectors]]] = {}
 
     def start(self) -> Future[None]:
         if self._loading is None:
@@ -64,13 +68,22 @@ class Embedder:
         pairs = zip(texts, known, strict=True)
         return np.stack([self._run(text)[0] if v is None else v for text, v in pairs])
 
-    def embed_query(self, text: str, weights: Mapping[str, float]) -> Vectors:
+    def anticipate(self, text: str) -> None:
+        if text not in self._coming:
+            self._coming[text] = asyncio.get_running_loop().run_in_executor(
+                _QUERIES, self._run, text
+            )
+            if len(self._coming) > _MOST_COMING:
+                del self._coming[next(iter(self._coming))]
+
+    async def embed_query(self, text: str, weights: Mapping[str, float]) -> Vectors:
         """A vector in which each word counts by its weight, where there are weights."""
-        vector, states = self._run(text)
-        with self._asked_lock:  # a query is usually also a message, whose vector is wanted later
-            self._asked[hash(text)] = vector
-            if len(self._asked) > _REMEMBERED:
-                del self._asked[next(iter(self._asked))]
+        self.anticipate(text)
+        vector, states = await self._coming.pop(text)
+        # A query is usually also a message, whose vector is wanted later.
+        self._asked[hash(text)] = vector
+        if len(self._asked) > _REMEMBERED:
+            del self._asked[next(iter(self._asked))]
         if not weights or not vector.any():
             return vector
         words = text[:_CHARACTERS].split()[:_TOKENS]
@@ -126,6 +139,8 @@ class Embedder:
         self._inputs = [model_input.name for model_input in self._session.get_inputs()]
         self._english = len(self._ids("спасибо")) > 7  # spelled out letter by letter
         self._run("A model that loads but cannot run must fail here, not in a search.")
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)  # loading leaves 15 MB of freed copies behind
 
     def _file(self, name: str) -> str:
         if (folder := Path(self.model).expanduser()).is_dir():

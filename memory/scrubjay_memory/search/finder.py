@@ -1,6 +1,5 @@
 """Searches several scopes as one. Hits are read from Redis, so a stale index cannot leak."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -21,8 +20,8 @@ from scrubjay_memory.terms import term_set
 _FIRST_BATCH, _LARGEST_BATCH = 24, 96
 # How far to look past near-duplicates for something else.
 _LOOKAHEAD = 150
-# Embedding so few characters takes a millisecond, which a busy process would spend on the handover.
-_SHORT_QUERY = 100
+# With more rows than a prompt shows, a search will almost surely need its vector.
+_MANY_ROWS = 100
 
 
 class Search:
@@ -74,6 +73,16 @@ class Search:
             hits = await self._first_varied(offset + limit, ranking, words, now)
         return hits[offset : offset + limit]
 
+    def anticipate(self, query: str, scopes: Sequence[str]) -> None:
+        """Start on a query's vector, while the caller does what comes before its search."""
+        words = printable(query[:LONGEST_QUERY])
+        if (
+            self._embedder.ready
+            and self._indexes.rows_of(scopes) > _MANY_ROWS
+            and not is_small_talk(words)
+        ):
+            self._embedder.anticipate(words)
+
     async def prepare(self, scope: str) -> None:
         """Index and embed all of a scope now, so that no later search has to."""
         await self._indexes.caught_up([scope], frozenset(), None)
@@ -82,11 +91,7 @@ class Search:
         await self._indexes.close()
 
     async def _vector(self, words: str, weights: dict[str, float]) -> Vectors | None:
-        if not self._embedder.ready:
-            return None
-        if len(words) <= _SHORT_QUERY:
-            return self._embedder.embed_query(words, weights)
-        return await asyncio.to_thread(self._embedder.embed_query, words, weights)
+        return await self._embedder.embed_query(words, weights) if self._embedder.ready else None
 
     async def _first(self, wanted: int, ranking: Iterator[Ranked]) -> list[Hit]:
         hits: list[Hit] = []

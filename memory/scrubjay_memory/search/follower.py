@@ -24,8 +24,9 @@ _CHARACTERS_AT_A_TIME = 4000
 
 class Stored(NamedTuple):
     item: str
-    content: bytes | None
-    vectors: bytes | None
+    # Empty where there is none.
+    content: bytes
+    vectors: bytes
 
 
 def parse(item: str, stored: bytes | str) -> Note | Message:
@@ -111,7 +112,7 @@ class Follower:
                 if self.index is not index:  # erased meanwhile
                     return
                 self._update(stored, in_order)
-                characters += len(stored.content or b"")
+                characters += len(stored.content)
                 if characters > _CHARACTERS_AT_A_TIME:
                     characters = 0
                     await asyncio.sleep(0)
@@ -134,17 +135,8 @@ class Follower:
         """Hidden messages too: they come back if a forgetting is undone."""
         if not items:
             return []
-        pipeline = self._db.redis.pipeline()  # a transaction, as notes move between two tables
-        pipeline.hmget(self._db.key("vectors", self._scope), items)
-        for kind, table in (("m", "messages"), ("n", "loaded"), ("n", "archive")):
-            if ids := [item[1:] for item in items if item[0] == kind]:
-                pipeline.hmget(self._db.key(table, self._scope), ids)
-        vectors, *tables = await pipeline.execute()
-        notes = [item for item in items if item[0] == "n"]
-        asked = [item for item in items if item[0] == "m"] + notes + notes
-        replies = (content for table in tables for content in table)
-        contents = {item: content for item, content in zip(asked, replies, strict=True) if content}
-        return [Stored(i, contents.get(i), v) for i, v in zip(items, vectors, strict=True)]
+        found = await self._db.run("indexed", self._scope, *items)
+        return [Stored(item, *stored) for item, stored in zip(items, found, strict=True)]
 
     def _compute(self, texts: dict[str, str]) -> dict[str, bytes]:
         return {

@@ -57,13 +57,15 @@ class Indexes:
     def __init__(self, database: Database, embedder: Embedder, most_rows: int = MOST_ROWS) -> None:
         self._db, self._embedder, self._most_rows = database, embedder, most_rows
         self._followers: OrderedDict[str, Follower] = OrderedDict()
+        # As of each scope's last search.
+        self._sizes: dict[str, int] = {}
+        self.rows = 0
         self._reading, self._embedding = _Jobs(Follower.read), _Jobs(self._embed)
         # Backlogs take turns on one thread, so that a query's embedding never queues behind them.
         self._model = asyncio.Lock()
 
-    @property
-    def rows(self) -> int:
-        return sum(len(follower.index.items) - 1 for follower in self._followers.values())
+    def rows_of(self, scopes: Sequence[str]) -> int:
+        return sum(self._sizes.get(scope, 0) for scope in scopes)
 
     async def caught_up(
         self, scopes: Sequence[str], skip: frozenset[str], patience: float | None
@@ -87,6 +89,9 @@ class Indexes:
             # A rebuild goes first: it has used up the wait, and may bring stored vectors.
             lacking = [f for f in by_feed.values() if not f.behind and f.lacking_vectors()]
             await self._embedding.run(lacking, share)
+        for scope, follower in followers.items():
+            if scope in self._followers:
+                self._count(scope, len(follower.index.items) - 1)
         self._evict(keep=followers)
         return {scope: follower.index for scope, follower in followers.items()}
 
@@ -111,14 +116,16 @@ class Indexes:
 
     def _evict(self, keep: Collection[str]) -> None:
         """Drop the indexes that were searched longest ago. Redis has all that rebuilds them."""
-        rows = self.rows
-        if rows <= self._most_rows and len(self._followers) <= MOST_SCOPES:
-            return
-        for scope, follower in list(self._followers.items()):
-            if scope not in keep and not self._is_busy(follower):
-                rows -= len(self._followers.pop(scope).index.items) - 1
-                if rows <= self._most_rows and len(self._followers) <= MOST_SCOPES:
-                    return
+        while self.rows > self._most_rows or len(self._followers) > MOST_SCOPES:
+            idle = (s for s, f in self._followers.items() if s not in keep and not self._is_busy(f))
+            if (scope := next(idle, None)) is None:
+                return
+            self.rows -= self._sizes.pop(scope, 0)
+            del self._followers[scope]
+
+    def _count(self, scope: str, rows: int) -> None:
+        self.rows += rows - self._sizes.get(scope, 0)
+        self._sizes[scope] = rows
 
     def _is_busy(self, follower: Follower) -> bool:
         return follower in self._reading.running or follower in self._embedding.running
