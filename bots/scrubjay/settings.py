@@ -120,6 +120,13 @@ class McpServerSettings(Site):
     """The size of the notes that a coding agent gets when it connects."""
 
 
+class MetricsSettings(Section):
+    host: str = "127.0.0.1"
+    """The address to listen on. Nothing there asks for a password."""
+    port: int | None = Field(None, gt=0, lt=65536)
+    """The port of `/health` and `/metrics`. Without it they are off."""
+
+
 class McpSettings(Section):
     command: list[str] = []
     """A server to start, with its arguments. It speaks over its standard input and output."""
@@ -257,6 +264,7 @@ class Settings(Section):
 
     console: ConsoleSettings = ConsoleSettings()
     mcp_server: McpServerSettings = McpServerSettings()
+    metrics: MetricsSettings = MetricsSettings()
     workspaces: WorkspaceSettings = WorkspaceSettings()
     helpers: dict[BotName, HelperSettings] = {}
     slack: SlackSettings = SlackSettings()

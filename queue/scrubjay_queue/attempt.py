@@ -6,14 +6,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Protocol
 
-from redis import exceptions
-
 from scrubjay_queue.aside import SetAside
 from scrubjay_queue.errors import GiveUp, LeaseLost, Parked, Postpone
+from scrubjay_queue.outages import is_outage
+from scrubjay_queue.tracing import current_turn, timed
 from scrubjay_queue.turn import TEXT, Turn
 
 log = logging.getLogger(__name__)
-REDIS_DOWN = (exceptions.ConnectionError, exceptions.TimeoutError)
 
 
 class Handler(Protocol):
@@ -27,22 +26,36 @@ class Handler(Protocol):
 
 
 async def attempt(turn: Turn, handler: Handler, worker: str) -> None:
-    # Without Redis there is nothing to record: the lease runs out and the turn is resumed.
-    with suppress(LeaseLost, Parked, *REDIS_DOWN):
-        if not await turn.claim(worker):
-            return
-        try:
+    try:
+        if await turn.claim(worker):
+            current_turn.set(turn)
+            log.info("turn started", extra={"fields": {"try": turn.tries}})
+            await _run_or_release(turn, handler)
+    except (LeaseLost, Parked) as end:
+        log.info("turn parked" if isinstance(end, Parked) else "lease lost")
+    except Exception as error:
+        # With Redis away or full there is nothing to record: the turn's deadline resumes it.
+        if not is_outage(error):
+            raise
+
+
+async def _run_or_release(turn: Turn, handler: Handler) -> None:
+    try:
+        with timed("turn finished"):
             await _run_or_set_aside(turn, handler)
-        except Postpone as postponed:
-            await turn.release(postponed.seconds, forgiven=True)
-        except asyncio.CancelledError:
-            await turn.release(0, forgiven=True)
-            raise
-        except (LeaseLost, Parked):
-            raise
-        except REDIS_DOWN:  # no fault of the turn's
+    except Postpone as postponed:
+        log.info("turn postponed")
+        await turn.release(postponed.seconds, forgiven=True)
+    except asyncio.CancelledError:
+        await turn.release(0, forgiven=True)
+        raise
+    except (LeaseLost, Parked):
+        raise
+    except Exception as error:
+        if is_outage(error):
+            log.warning("The turn waits for Redis: %s", error)
             await turn.release(turn.scripts.limits.tick, forgiven=True)
-        except Exception:
+        else:
             log.exception("Try %d of turn %s failed", turn.tries, turn.id)
             delay = turn.scripts.limits.backoff * 2 ** min(turn.tries - 1, 4)
             await turn.release(delay, forgiven=False)
@@ -66,7 +79,8 @@ async def _run_or_set_aside(turn: Turn, handler: Handler) -> None:
         with suppress(GiveUp):
             await handler.gave_up(turn, reason or None)
     reason = reason or f"it failed {tries} times in a row"
-    log.warning("Turn %s is set aside: %s", turn.id, reason)
+    # Not the reason, which can quote a provider that quotes the prompt.
+    log.warning("The turn is set aside. `scrubjay turns list` says why.")
     record = SetAside(
         id=turn.id, conversation=turn.conversation, reason=reason, at=datetime.now(UTC)
     )

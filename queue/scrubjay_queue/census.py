@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import rq
@@ -15,6 +15,8 @@ from scrubjay_queue.scripts import Scripts
 
 # Conversations to a script, so that a long queue does not hold up Redis.
 _BATCH = 200
+# Three heartbeats. rq itself lists a killed worker for a minute longer.
+_SILENT = timedelta(seconds=30)
 
 
 class Waiting(BaseModel):
@@ -61,7 +63,7 @@ async def take_census(scripts: Scripts) -> Census:
 
 
 def list_workers(scripts: Scripts, connection: Redis, census: Census) -> list[Worker]:
-    """Those that rq knows for this queue. It blocks, as rq does."""
+    """The live ones that rq knows for this queue. It blocks, as rq does."""
     return [
         Worker(
             name=worker.name,
@@ -72,4 +74,6 @@ def list_workers(scripts: Scripts, connection: Redis, census: Census) -> list[Wo
         )
         for worker in rq.Worker.all(connection, serializer=JSONSerializer)
         if any(name.startswith(scripts.prefix) for name in worker.queue_names())
+        and worker.last_heartbeat
+        and datetime.now(UTC) - worker.last_heartbeat < _SILENT
     ]

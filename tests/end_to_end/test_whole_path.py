@@ -62,7 +62,7 @@ async def test_a_preference_stays_private_and_an_approved_fact_reaches_everyone(
     await answer(chat, bob, "When do we deploy?")
     assert FACT in model.requests[-1].system
     assert "oolong" not in model.requests[-1].text
-    assert "Traceback" not in scrubjay.logs()
+    assert "traceback" not in scrubjay.logs().lower()
 
 
 @pytest.mark.live

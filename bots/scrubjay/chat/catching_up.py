@@ -36,7 +36,7 @@ class CatchUp:
         self._reconnected.set()
 
     async def run(self) -> None:
-        await self._redis.hsetnx(self._key, "installed", now().timestamp())
+        started = now()
         self.reconnected()
         while True:
             with suppress(TimeoutError):
@@ -45,6 +45,7 @@ class CatchUp:
                 checked = now()
                 if self._reconnected.is_set():
                     self._reconnected.clear()
+                    await self._redis.hsetnx(self._key, "installed", started.timestamp())
                     await self._catch_up()
                 if self._is_connected() and not self._reconnected.is_set():
                     await self._redis.hset(self._key, "heard_until", checked.timestamp())

@@ -1,5 +1,6 @@
 """The `scrubjay` command. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -8,7 +9,18 @@ from typing import Annotated, cast
 
 import typer
 
-from scrubjay.cli import backup, coding, console, evaluation, history, memory, setup, turns, usage
+from scrubjay.cli import (
+    backup,
+    coding,
+    console,
+    evaluation,
+    history,
+    memory,
+    setup,
+    status,
+    turns,
+    usage,
+)
 from scrubjay.cli.options import Bot, parse_name
 from scrubjay.cli.running import reporting, with_store
 
@@ -21,6 +33,7 @@ app = typer.Typer(
 )
 app.add_typer(setup.app)
 app.add_typer(evaluation.app)
+app.add_typer(status.app)
 app.add_typer(usage.app)
 app.add_typer(backup.app)
 app.add_typer(console.app)
@@ -69,8 +82,9 @@ def run() -> None:
 
     async def supervise(store: Store) -> None:
         services.require_platforms(store.settings)
-        async with in_background(store.mirror.run()):
-            await supervisor.supervise(["gateway", *["worker"] * store.settings.workers])
+        down: list[str] = []
+        async with services.monitored(store, down), in_background(store.mirror.run()):
+            await supervisor.supervise(["gateway", *["worker"] * store.settings.workers], down)
 
     with_store(supervise, service=True)
 
@@ -81,7 +95,7 @@ def gateway(supervised: Supervised = False) -> None:
     from scrubjay.cli.running import as_part
     from scrubjay.process import services
 
-    as_part(services.gateway if supervised else services.gateway_with_files, supervised)
+    as_part("gateway", services.gateway if supervised else services.gateway_with_files, supervised)
 
 
 @app.command()
@@ -90,12 +104,14 @@ def worker(supervised: Supervised = False) -> None:
     from scrubjay.cli.running import as_part
     from scrubjay.process import services
 
-    as_part(services.worker, supervised)
+    as_part("worker", services.worker, supervised)
 
 
 def main() -> None:
     # Search multiplies one vector at a time, which threads only slow down.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At Python's default of 700, collecting takes a fifth of the time that imports take.
+    gc.set_threshold(20_000)
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(prog_name="scrubjay")

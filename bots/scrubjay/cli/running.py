@@ -1,12 +1,14 @@
 """Runs a command on the store, with signals handled and problems put in one line."""
 
+import errno
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
+    from scrubjay.settings import Settings
     from scrubjay.store.connection import Store
 
 # However a part is stuck, a signal ends it. Nothing is lost: its turns resume elsewhere.
@@ -14,7 +16,7 @@ _STOP_WITHIN = 15
 
 
 @contextmanager
-def reporting(to: TextIO | None = None) -> Iterator[None]:
+def reporting(to: TextIO | None = None, settings: "Settings | None" = None) -> Iterator[None]:
     from redis import RedisError
 
     from scrubjay.errors import Problem
@@ -27,11 +29,20 @@ def reporting(to: TextIO | None = None) -> Iterator[None]:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if not isinstance(error, BrokenPipeError):
-            print(
-                f"Redis failed: {error}" if isinstance(error, RedisError) else error,
-                file=to or sys.stderr,
-            )
+            print(_one_line(error, settings), file=to or sys.stderr)
         raise SystemExit(1) from None
+
+
+def _one_line(error: BaseException, settings: "Settings | None") -> str:
+    from redis import RedisError
+
+    from scrubjay.store.room import explain
+
+    if isinstance(error, RedisError):
+        return explain(error, settings) if settings else f"Redis failed: {error}"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space, and try again."
+    return str(error)
 
 
 def with_store(
@@ -68,13 +79,16 @@ def with_store(
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             loop.add_signal_handler(number, stop)
         watching = asyncio.create_task(stop_with_the_supervisor()) if supervised else None
-        async with open_store(load_settings(**flags)) as store:
+        async with open_store(settings) as store:
             await work(store)
         if watching:
             watching.cancel()
 
     start_logging(service)
-    with reporting(sys.stdout if supervised else None), suppress(asyncio.CancelledError):
+    to = sys.stdout if supervised else None
+    with reporting(to):
+        settings = load_settings(**flags)
+    with reporting(to, settings), suppress(asyncio.CancelledError):
         uvloop.run(until_stopped())
         return
     if not service:
@@ -82,17 +96,28 @@ def with_store(
 
 
 def as_part(
-    service: Callable[["Store", Callable[[str], None]], Awaitable[None]], supervised: bool
+    name: str,
+    service: Callable[["Store", Callable[[str], None]], Awaitable[None]],
+    supervised: bool,
 ) -> None:
     import gc
     import logging
 
+    from scrubjay.process.services import monitored
     from scrubjay.process.supervisor import READY
 
+    down = [name]
+
     def ready(summary: str) -> None:
+        down.clear()
         gc.freeze()  # the imported SDKs would make every full collection a long pause
         logging.getLogger("scrubjay").info(summary)
         if supervised:
             print(READY, flush=True)
 
-    with_store(lambda store: service(store, ready), service=True, supervised=supervised)
+    async def work(store: "Store") -> None:
+        # The supervisor has the port, and answers for all its parts.
+        async with nullcontext() if supervised else monitored(store, down):
+            await service(store, ready)
+
+    with_store(work, service=True, supervised=supervised)

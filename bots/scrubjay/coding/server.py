@@ -16,6 +16,7 @@ from redis import RedisError
 from scrubjay.agent.tools import described, wrong_arguments
 from scrubjay.app import App
 from scrubjay.coding import tools
+from scrubjay.store.room import explain
 from scrubjay.turn.call import Call
 from scrubjay.visits.visit import visit
 from scrubjay.visits.visitor import Visitor
@@ -59,7 +60,7 @@ def memory_server(app: App, agent_of: Callable[[Context], Agent]) -> Server[Any]
         except Refused as refusal:
             return _result(str(refusal), failed=True)
         except RedisError as error:
-            return _result(f"Redis failed: {error}", failed=True)
+            return _result(explain(error, app.settings), failed=True)
 
     async def with_snapshot(ctx: Context, call_next: CallNext) -> HandlerResult:
         """The SDK's own instructions are the same for everyone."""

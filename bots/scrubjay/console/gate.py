@@ -10,6 +10,7 @@ from yarl import URL
 
 from scrubjay.console import rendering, signing_in
 from scrubjay.console.viewer import APP, FORM, VIEWER, NotSignedIn, recognise
+from scrubjay.store.room import explain
 from scrubjay_memory.errors import Refused
 
 log = logging.getLogger(__name__)
@@ -43,8 +44,8 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         response = rendering.problem(request, 401, str(error))
     except Refused as refusal:
         response = rendering.problem(request, 503, str(refusal))
-    except RedisError:
-        response = rendering.problem(request, 503, "Redis does not answer. Try again shortly.")
+    except RedisError as error:
+        response = rendering.problem(request, 503, explain(error, request.app[APP].settings))
     except Exception:
         log.exception("The console failed in %s", request.match_info.handler.__name__)
         response = rendering.problem(request, 500, "That failed. The console's log says why.")

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Collection
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from importlib import import_module
 
 from scrubjay.app import App, accounts, open_app
 from scrubjay.changes.erasure import apply_retention
+from scrubjay.chat.apologies import Apologies
 from scrubjay.chat.events import LOCAL, VISITS, route
 from scrubjay.chat.intake import Intake
 from scrubjay.errors import Problem
@@ -16,6 +17,7 @@ from scrubjay.model_choice import choose_model, how_to_connect
 from scrubjay.process.background import in_background
 from scrubjay.settings import Settings
 from scrubjay.store.connection import Store
+from scrubjay.store.room import until_there_is_room, why_full
 from scrubjay.turn.handler import Turns
 from scrubjay.workspace.availability import available
 from scrubjay_memory.scopes import bot_scope, user_scope
@@ -32,9 +34,17 @@ def require_platforms(settings: Settings) -> None:
         )
 
 
+def monitored(store: Store, down: Collection[str]) -> AbstractAsyncContextManager[None]:
+    if store.settings.metrics.port is None:
+        return nullcontext()
+    from scrubjay.process.health import serve_health  # its imports cost memory
+
+    return serve_health(store, down)
+
+
 async def gateway(store: Store, ready: Callable[[str], None]) -> None:
     async with AsyncExitStack() as stack:
-        intake = Intake(store)
+        intake = Intake(store, Apologies(store.settings).offer)
         require_platforms(store.settings)
         listening = list(accounts(store.settings))
         for platform, bot in listening:
@@ -71,6 +81,8 @@ async def chat(store: Store, user: str, bot: str) -> None:
     person = place_of(user, bot).account(user)
     in_use = ("team:local", user_scope(person), bot_scope(bot, person))
     await store.mirror.sync(*in_use)
+    if cause := await why_full(store):
+        raise Problem(cause)
     async with open_app(store, bot) as app, in_background(store.mirror.run()):
         terminal = Chat(store, platform, place_of(user, bot))
         if sys.stdin.isatty():
@@ -89,6 +101,7 @@ async def chat(store: Store, user: str, bot: str) -> None:
 
 async def work(app: App, *routes: str) -> None:
     store = app.store
+    await until_there_is_room(store)  # a worker has to register
     with store.blocking_client() as connection:
         worker = TurnWorker(store.queue, connection, [*routes, VISITS], Turns(app))
         async with in_background(apply_retention(store)):

@@ -20,13 +20,15 @@ _LONGEST_PAUSE = 120.0
 _STEADY_AFTER = 10.0
 
 
-async def supervise(parts: list[str]) -> None:
+async def supervise(parts: list[str], down: list[str]) -> None:
+    """Keeps the parts that are not up listed in `down`."""
+    down += parts
     async with asyncio.TaskGroup() as tasks:
         for part in parts:
-            tasks.create_task(_keep_running(part))
+            tasks.create_task(_keep_running(part, down))
 
 
-async def _keep_running(part: str) -> None:
+async def _keep_running(part: str, down: list[str]) -> None:
     pause, has_been_up = 0.0, False
     while True:
         process = await asyncio.create_subprocess_exec(
@@ -38,11 +40,16 @@ async def _keep_running(part: str) -> None:
         started = time.monotonic()
         try:
             assert process.stdout
-            report = (await process.stdout.read()).decode()
+            report = (await process.stdout.readline()).decode()
+            if is_up := report.startswith(READY):
+                down.remove(part)
+            report += (await process.stdout.read()).decode()
+            if is_up:
+                down.append(part)
             status = await process.wait()
         finally:
             await _stop(process)
-        has_been_up |= report.startswith(READY)
+        has_been_up |= is_up
         problem = report.removeprefix(READY).strip()
         if status > 0 and not has_been_up:
             raise Problem(problem or f"The {part} could not start; its log is above.")

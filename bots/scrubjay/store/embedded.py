@@ -66,7 +66,7 @@ def _start(folder: Path) -> subprocess.Popen[bytes]:
     server = [_program(folder), *(x for key, value in options.items() for x in (f"--{key}", value))]
     keeper = [sys.executable, "-IS", str(Path(__file__).with_name("keeper.py"))]
     with _locked(folder / "alive") as alive, (folder / "server.log").open("w") as log:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             [*keeper, str(folder / "users"), str(alive.fileno()), *server],
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -74,8 +74,6 @@ def _start(folder: Path) -> subprocess.Popen[bytes]:
             pass_fds=[alive.fileno()],
             start_new_session=True,  # Ctrl-C in one command must not stop everyone's server
         )
-    (folder / "alive").write_text(str(process.pid))
-    return process
 
 
 def _stop(folder: Path) -> None:
@@ -93,7 +91,7 @@ def _stop(folder: Path) -> None:
 def _program(folder: Path) -> str:
     """The server that made this folder, since their files differ; for a new one, the best here."""
     record = folder / "made-by"
-    if not record.exists():
+    if not (record.exists() and record.read_text()):  # a full disk leaves it empty
         record.write_text(next(filter(shutil.which, ("valkey-server", "redis-server")), _BUNDLED))
     name = record.read_text().strip()
     if name == _BUNDLED:

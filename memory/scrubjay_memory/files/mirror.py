@@ -3,12 +3,13 @@
 import asyncio
 import fcntl
 import logging
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from redis import RedisError
+from redis import OutOfMemoryError, RedisError
 
 from scrubjay_memory import scopes
 from scrubjay_memory.database import text
@@ -21,6 +22,7 @@ from scrubjay_memory.note import new_id
 
 log = logging.getLogger(__name__)
 _POLL = 0.25
+_NO_ROOM = re.compile("No space left|quota exceeded|maxmemory")
 
 
 class Mirror:
@@ -34,7 +36,7 @@ class Mirror:
             try:
                 await self._sync(scope)
                 self._complaints.pop(scope, None)
-            except (Refused, OSError) as error:
+            except (Refused, OSError, OutOfMemoryError) as error:
                 if self._complaints.get(scope) != str(error):
                     log.warning("The files of %s are not in step: %s", scope, error)
                 self._complaints[scope] = str(error)
@@ -67,7 +69,8 @@ class Mirror:
                         self._root.rglob(LOADED) if seen is None else (Path(p) for _, p in events)
                     )
                     changed, seen = await self._changed_since(seen or 0)
-                    await self.sync(*{*changed, *await self._scopes_at(paths)})
+                    again = [s for s, why in self._complaints.items() if _NO_ROOM.search(why)]
+                    await self.sync(*{*changed, *again, *await self._scopes_at(paths)})
             await asyncio.sleep(_POLL)
 
     async def _changed_since(self, serial: int) -> tuple[list[str], int]:
