@@ -259,10 +259,7 @@ class Notes:
         if not version:
             self._keep(Loaded(scope, ""))
             return Loaded(scope, "")
-        pipeline = self._db.redis.pipeline()
-        pipeline.hget(self._db.key("versions"), scope)
-        pipeline.hvals(self._db.key("loaded", scope))
-        latest, stored = await pipeline.execute()
+        latest, stored = await self._db.run("loaded", scope)
         notes = _oldest_first([Note.model_validate_json(note) for note in stored])
         self._keep(loaded := Loaded(scope, text(latest), tuple(notes)))
         return loaded

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
 from scrubjay_queue.errors import GiveUp, Postpone
+from scrubjay_queue.tracing import timed
 from scrubjay_queue.turn import TEXT, Turn
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ async def deliver(turn: Turn, name: str, sender: Sender[M], message: M) -> str:
 
     async def work() -> str:
         try:
-            with _on_behalf_of(turn):
+            with _on_behalf_of(turn), timed("sent"):
                 return await _send(turn, name, sender, message)
         except Undeliverable as error:
             log.warning("A message to %s was refused: %s", turn.conversation, error)

@@ -146,6 +146,8 @@ class TurnWorker(SimpleWorker):
         """Keep `rq info` true."""
         if time.monotonic() - self._beat_at > _HEARTBEAT:
             self._beat_at = time.monotonic()
+            if self.birth_date and not self.connection.exists(self.key):
+                self.register_birth()  # it expired while Redis was away or full
             self.set_state("busy" if self._turns else "idle")
             self.heartbeat()
             if self.should_run_maintenance_tasks:

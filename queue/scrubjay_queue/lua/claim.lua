@@ -3,6 +3,7 @@ local state = prefix .. 'state:' .. conversation
 
 if not held(conversation, token) then
   if call('HEXISTS', state, 'job') == 0 then return nil end -- a doubled job
+  call('SET', prefix .. 'room', 1, 'XX') -- writes nothing, but a full Redis refuses it
   drop_job(state)
   local id = call('HGET', state, 'turn') or call('LPOP', prefix .. 'again:' .. conversation)
   if not id then

@@ -65,6 +65,8 @@ end
 local function held(conversation, token)
   local holder, turn = unpack(call('HMGET', prefix .. 'state:' .. conversation, 'token', 'turn'))
   if holder ~= token then return nil end
+  -- Redis lets a script that has deleted go on when it is full, so a turn can save what it did.
+  call('DEL', prefix .. 'room')
   due(conversation, lease)
   return prefix .. 'turn:' .. turn, turn
 end
