@@ -34,6 +34,7 @@ from scrubjay.usage import OverCap, meter
 from scrubjay_memory.note import Note
 from scrubjay_memory.secrets import blank
 from scrubjay_queue.errors import GiveUp
+from scrubjay_queue.tracing import timed
 
 log = logging.getLogger(__name__)
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -88,7 +89,7 @@ class Model:
                             f"this is more than {model.model_name} can read at once"
                         ) from None
                     causes[model.model_name] = _cause(model, error)
-                    log.info("A model call failed: %s", causes[model.model_name])
+                    log.info("A model call failed: %s", error)
                     wanted = max(wanted, getattr(error, "retry_after", None) or 0)
                     if not _may_pass(error):
                         hopeful.remove(model)
@@ -140,7 +141,8 @@ class Model:
         if (account := meter.get()) is None:
             return await self._call(model, messages, tools, on_text)
         await account.check()
-        response = await self._call(model, messages, tools, on_text)
+        with timed("model call", model=model.model_name):
+            response = await self._call(model, messages, tools, on_text)
         used = response.usage
         dollars = self._price(response)
         account.count(used.input_tokens, used.cache_read_tokens, used.output_tokens, dollars)
