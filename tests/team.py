@@ -5,7 +5,8 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from scrubjay.configuration import load_settings
-from scrubjay.process import services
+from scrubjay.process.gateway import gateway
+from scrubjay.process.worker import worker
 from scrubjay.store.connection import open_store
 from scrubjay_memory.change import OPERATOR, Action, Change
 from scrubjay_memory.note import new_id
@@ -28,7 +29,7 @@ class Team:
         self.memory = self.store.memory
         quick = {"quiet": 0.05, "backoff": 0.02, "tick": 0.05, "drain": 0.2}
         self.store.queue.limits = replace(self.store.queue.limits, **quick | (limits or {}))
-        for service in (services.worker, services.gateway):
+        for service in (worker, gateway):
             ready = asyncio.Event()
             task = asyncio.create_task(service(self.store, lambda _, ready=ready: ready.set()))
             self._stack.push_async_callback(_cancel, task)

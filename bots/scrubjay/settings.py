@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from scrubjay.errors import Problem
 from scrubjay_memory import scopes
 from scrubjay_memory.errors import Refused
 
@@ -278,6 +279,13 @@ class Settings(Section):
         """The lasting folder of a person or a channel."""
         root = self.workspaces.folder or self.home / "workspaces"
         return root.expanduser().joinpath(*scope.split(":"))
+
+    def require_platforms(self) -> None:
+        if not self.has_platforms:
+            raise Problem(
+                "No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN; "
+                "or try `scrubjay chat`."
+            )
 
     @property
     def has_platforms(self) -> bool:

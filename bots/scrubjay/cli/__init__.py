@@ -22,7 +22,7 @@ from scrubjay.cli import (
     usage,
 )
 from scrubjay.cli.options import Bot, parse_name
-from scrubjay.cli.running import reporting, with_store
+from scrubjay.cli.running import as_part, monitored, reporting, with_store
 
 app = typer.Typer(
     help="A self-hosted AI teammate for Slack and Discord. With no command it runs where "
@@ -65,25 +65,25 @@ def chat(
     model: ModelFlag = None,
 ) -> None:
     """Chat in the terminal. Piped, it takes a message a line."""
-    from scrubjay.process import services
+    from scrubjay.process import terminal
     from scrubjay.terminal.platform import operator_name
 
     with_store(
-        lambda store: services.chat(store, user or operator_name(), bot), bot=bot, model=model
+        lambda store: terminal.chat(store, user or operator_name(), bot), bot=bot, model=model
     )
 
 
 @app.command()
 def run() -> None:
     """Run everything: the adapters that have credentials, and the workers."""
-    from scrubjay.process import services, supervisor
+    from scrubjay.process import supervisor
     from scrubjay.process.background import in_background
     from scrubjay.store.connection import Store
 
     async def supervise(store: Store) -> None:
-        services.require_platforms(store.settings)
+        store.settings.require_platforms()
         down: list[str] = []
-        async with services.monitored(store, down), in_background(store.mirror.run()):
+        async with monitored(store, down), in_background(store.mirror.run()):
             await supervisor.supervise(["gateway", *["worker"] * store.settings.workers], down)
 
     with_store(supervise, service=True)
@@ -92,19 +92,17 @@ def run() -> None:
 @app.command()
 def gateway(supervised: Supervised = False) -> None:
     """Run only the adapters and the Markdown folder."""
-    from scrubjay.cli.running import as_part
-    from scrubjay.process import services
+    from scrubjay.process.gateway import gateway, gateway_with_files
 
-    as_part("gateway", services.gateway if supervised else services.gateway_with_files, supervised)
+    as_part("gateway", gateway if supervised else gateway_with_files, supervised)
 
 
 @app.command()
 def worker(supervised: Supervised = False) -> None:
     """Run only a worker, which takes turns and replies."""
-    from scrubjay.cli.running import as_part
-    from scrubjay.process import services
+    from scrubjay.process.worker import worker
 
-    as_part("worker", services.worker, supervised)
+    as_part("worker", worker, supervised)
 
 
 def main() -> None:

@@ -3,8 +3,13 @@
 import errno
 import os
 import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
@@ -95,6 +100,14 @@ def with_store(
         raise SystemExit(130)
 
 
+def monitored(store: "Store", down: Collection[str]) -> AbstractAsyncContextManager[None]:
+    if store.settings.metrics.port is None:
+        return nullcontext()
+    from scrubjay.process.health import serve_health  # its imports cost memory
+
+    return serve_health(store, down)
+
+
 def as_part(
     name: str,
     service: Callable[["Store", Callable[[str], None]], Awaitable[None]],
@@ -103,7 +116,6 @@ def as_part(
     import gc
     import logging
 
-    from scrubjay.process.services import monitored
     from scrubjay.process.supervisor import READY
 
     down = [name]

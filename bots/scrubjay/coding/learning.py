@@ -10,8 +10,8 @@ from scrubjay.app import App
 from scrubjay.chat.events import LOCAL
 from scrubjay.coding.transcript import Typed
 from scrubjay.errors import Problem
-from scrubjay.process import services
 from scrubjay.process.background import in_background
+from scrubjay.process.worker import work
 from scrubjay.upkeep import timers
 from scrubjay.visits.visit import visit
 from scrubjay.visits.visitor import Visitor
@@ -53,7 +53,7 @@ async def learn(app: App, visitor: Visitor, project: str, typed: list[Typed]) ->
     # On a laptop there may be no other worker.
     if visitor.platform == LOCAL and app.has_model(visitor.bot):
         await app.memory.embedder.wait()
-        async with in_background(services.work(app)), asyncio.timeout(_PATIENCE):
+        async with in_background(work(app)), asyncio.timeout(_PATIENCE):
             while not await app.store.inbox.is_idle(call.event.place.upkeep):
                 await asyncio.sleep(0.05)
         await app.store.mirror.sync(*call.audience.personal)

@@ -6,6 +6,7 @@ exits when its standard input closes, so none outlives the supervisor.
 
 import asyncio
 import logging
+import os
 import sys
 import time
 from asyncio.subprocess import PIPE, Process
@@ -33,6 +34,7 @@ async def _keep_running(part: str, down: list[str]) -> None:
     while True:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "scrubjay", part, "--supervised"),
+            env={"MALLOC_ARENA_MAX": "2"} | os.environ,  # or each thread keeps a heap of its own
             stdin=PIPE,
             stdout=PIPE,
             start_new_session=True,  # Ctrl-C reaches us alone, and we stop them in good order
