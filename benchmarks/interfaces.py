@@ -51,25 +51,27 @@ async def fill(run, clock, own):
         await ok("memory", "search", "--scope", scope, "function")
 
 
+async def posted_after(chat, action):
+    before = len(chat.posts)
+    await action
+    await until(lambda: len(chat.posts) > before, 60)
+    return chat.posts[before].at
+
+
+def commanding(chat, usually, text, user=None):
+    words = text if callable(text) else lambda _: text
+    return lambda number: posted_after(chat, chat.dm(user or usually, f"!{words(number)}"))
+
+
 async def in_chat(run, clock, ann):
     chat, fresh = run.chat, iter(facts(1000, "new"))
     mia, general = chat.add_user("Mia", admin=True), chat.add_channel("general")
 
-    async def first_post(action):
-        before = len(chat.posts)
-        await action
-        await until(lambda: len(chat.posts) > before, 60)
-        return chat.posts[before].at
+    first_post, command = partial(posted_after, chat), partial(commanding, chat, ann)
 
-    def command(text, user=ann):
-        return lambda n: first_post(chat.dm(user, f"!{text(n) if callable(text) else text}"))
-
-    async def warm_up():
-        for _ in range(clock.size // 500):
-            await command("memory function")(0)
-            await asyncio.sleep(0.5)
-
-    await warm_up()
+    for _ in range(clock.size // 500):  # until the worker has its indexes
+        await command("memory function")(0)
+        await asyncio.sleep(0.5)
     name = type(chat).__name__
     await clock(f"{name}: a direct message", lambda _: first_post(chat.dm(ann, run.question())))
     mention = partial(chat.mention, ann, general)
@@ -88,10 +90,14 @@ async def in_chat(run, clock, ann):
     if isinstance(chat, Discord):
         return
 
+    def shown_at():
+        return chat.homes[ann].edited_at or chat.homes[ann].at
+
     async def open_home(_):
-        before = chat.homes.get(ann)
+        began = time.perf_counter()
         await chat.open_home(ann)
-        await until(lambda: chat.homes.get(ann) is not before)
+        await until(lambda: ann in chat.homes and shown_at() > began)
+        return shown_at()
 
     await clock("Slack: the Home tab", open_home)
     await clock("`remember`", command(lambda _: f"remember {next(fresh)}"))

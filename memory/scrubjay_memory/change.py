@@ -17,12 +17,18 @@ class Action(StrEnum):
     TIDY = "tidy"
 
 
-class Change(Value, frozen=True):
+class Headline(Value, frozen=True):
+    """A change without its notes, of which an import may have thousands."""
+
     id: str
     scope: str
     action: Action
     at: AwareDatetime
     actor: str
+    undoes: str = ""
+
+
+class Change(Headline, frozen=True):
     reason: str = ""
     # A note that is in both is being edited.
     added: tuple[Note, ...] = ()
@@ -32,7 +38,6 @@ class Change(Value, frozen=True):
     restored: tuple[str, ...] = ()
     # The message that asked to forget repeats the note, so it goes too.
     asked_in: tuple[str, ...] = ()
-    undoes: str = ""
     approved_by: str = ""
     # No model has yet said whether the added notes replace others.
     unjudged: bool = False

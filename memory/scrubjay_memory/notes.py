@@ -10,7 +10,7 @@ from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from scrubjay_memory import budget
-from scrubjay_memory.change import Change
+from scrubjay_memory.change import Change, Headline
 from scrubjay_memory.database import Database, text
 from scrubjay_memory.errors import Refused, Stale
 from scrubjay_memory.note import Note, fingerprint
@@ -104,9 +104,7 @@ class Notes:
 
     async def log(self, scope: str, start: int = 0, end: int = -1) -> list[Change]:
         """Changes, oldest first. Positions count as they do in a Redis list."""
-        ids = await self._db.redis.lrange(self._db.key("log", scope), start, end)
-        stored = await self._db.redis.hmget(self._db.key("changes", scope), ids) if ids else []
-        return [Change.model_validate_json(change) for change in stored if change]
+        return [*map(Change.model_validate_json, await self._logged(scope, start, end))]
 
     async def log_length(self, scope: str) -> int:
         return await self._db.redis.llen(self._db.key("log", scope))
@@ -143,10 +141,12 @@ class Notes:
     async def mark_tidied(self, scope: str) -> None:
         await self._db.redis.set(self._db.key("dreamt", scope), await self.log_length(scope))
 
-    async def undoable(self, scope: str) -> list[Change]:
+    async def undoable(self, scope: str) -> list[Headline]:
         """The recent changes that still stand, newest first."""
         undone, standing = set(), []
-        for change in reversed(await self.log(scope, -_UNDO_REACH)):
+        for change in map(
+            Headline.model_validate_json, (await self._logged(scope, -_UNDO_REACH))[::-1]
+        ):
             if change.id not in undone and change.undoes:
                 undone.add(change.undoes)
             elif change.id not in undone:
@@ -172,6 +172,11 @@ class Notes:
                     return fitted
                 if committed := await self._commit(fitted, loaded, proposal):
                     return committed
+
+    async def _logged(self, scope: str, start: int, end: int = -1) -> list[Any]:
+        ids = await self._db.redis.lrange(self._db.key("log", scope), start, end)
+        stored = await self._db.redis.hmget(self._db.key("changes", scope), ids) if ids else []
+        return [change for change in stored if change]
 
     async def _fit(self, change: Change, exact: bool) -> Change:
         current = await self.get(change.scope, [n.id for n in (*change.dropped, *change.added)])

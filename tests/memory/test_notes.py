@@ -148,7 +148,7 @@ async def test_undoing_every_change_passes_through_every_earlier_state(memory, s
         gone = tuple(pick.sample(notes, pick.randrange(not new, 3)))
         await memory.notes.apply(write(*new, dropped=gone) if new else forget(*gone))
     for notes, in_use in reversed(states):
-        last = (await memory.notes.undoable(OWN))[0]
+        last = await memory.notes.change(OWN, (await memory.notes.undoable(OWN))[0].id)
         await memory.notes.apply(last.reversed(new_id(), ANN, now()), exact=True)
         assert (await memory.notes.everything(OWN), await loaded(memory)) == (notes, in_use)
 

@@ -90,7 +90,8 @@ async def clear(store: Store, scope: str, as_json: bool) -> None:
 
 async def undo(store: Store, scope: str, id: str, as_json: bool) -> None:
     notes = store.memory.notes
-    change = await notes.change(scope, id) if id else next(iter(await notes.undoable(scope)), None)
+    last = [] if id else await notes.undoable(scope)
+    change = await notes.change(scope, last[0].id if last else id)
     if change is None:
         raise Problem(f"{scope} has no {'such change' if id else 'change to undo'}.")
     report(

@@ -133,8 +133,10 @@ async def _to_undo(call: Call, id: str) -> list[Change]:
     own = [c for c in recent if c.actor == call.person.key or c.scope in call.own_scopes]
     lists = dict.fromkeys([*call.person.teams, call.scene.team])
     waiting = [p.change for team in lists for p in await call.memory.review.waiting(team)]
-    own += [c for c in waiting if c.actor == call.person.key and c.scope in call.private_scopes]
-    return sorted(own, key=lambda change: change.at)[-1:]
+    proposed = [c for c in waiting if c.actor == call.person.key and c.scope in call.private_scopes]
+    last = max(own[::-1], key=lambda change: change.at, default=None)
+    made = await notes.change(last.scope, last.id) if last else None
+    return sorted(filter(None, [made, *proposed]), key=lambda change: change.at)[-1:]
 
 
 def _end_date(text: str) -> dict[str, Any]:

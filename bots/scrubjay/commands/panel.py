@@ -108,7 +108,8 @@ async def _changes(call: Call, start: int, size: int) -> Tab:
     changes = [c for scope in call.own_scopes for c in await call.memory.notes.undoable(scope)]
     changes.sort(key=lambda change: change.at, reverse=True)
     items = []
-    for change in changes[start : start + size]:
+    shown = [await call.memory.notes.change(c.scope, c.id) for c in changes[start : start + size]]
+    for change in filter(None, shown):
         parts = [
             f"{verb} {_lines(notes)}"
             for verb, notes in (("Saved", change.added), ("Removed", change.removed))

@@ -40,6 +40,8 @@ class Follower:
         self.position = "0-0"
         # Items that no search needs a vector for yet.
         self.spared: frozenset[str] = frozenset()
+        # More than one only where no reply needs the cores.
+        self.threads = 1
         self._feed_has_more = False
         self._indexing = asyncio.Lock()
         self._start_empty()
@@ -88,7 +90,7 @@ class Follower:
     def lacking_vectors(self) -> list[str]:
         """The next few items to embed, newest first."""
         wanted = (item for item in reversed(self._unembedded) if item not in self.spared)
-        return list(islice(wanted, _EMBED_BATCH))
+        return list(islice(wanted, _EMBED_BATCH * self.threads))
 
     async def embed(self, items: Sequence[str]) -> None:
         """Fill in vectors: from Redis where any machine has computed them, else from the model."""
@@ -97,7 +99,9 @@ class Follower:
         for item, content, vectors in await self._load(items):
             if content and not self._take(item, vectors):
                 texts[item] = parse(item, content).text
-        computed = await asyncio.to_thread(self._compute, texts) if texts else {}
+        shares = [list(texts.items())[start :: self.threads] for start in range(self.threads)]
+        done = await asyncio.gather(*(asyncio.to_thread(self._compute, s) for s in shares if s))
+        computed = {item: vectors for share in done for item, vectors in share.items()}
         for item, was in stamps.items():
             # An item that has changed or gone comes through the feed again.
             if not self._take(item, computed.get(item)) and self._unembedded.get(item) == was:
@@ -138,10 +142,10 @@ class Follower:
         found = await self._db.run("indexed", self._scope, *items)
         return [Stored(item, *stored) for item, stored in zip(items, found, strict=True)]
 
-    def _compute(self, texts: dict[str, str]) -> dict[str, bytes]:
+    def _compute(self, texts: list[tuple[str, str]]) -> dict[str, bytes]:
         return {
             item: stamp(self._embedder.model, words) + pack(self._embedder.embed(passages(words)))
-            for item, words in texts.items()
+            for item, words in texts
         }
 
     def _take(self, item: str, stamped: bytes | None) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from time import monotonic
@@ -17,6 +18,7 @@ from scrubjay_memory.search.index import Index
 log = logging.getLogger(__name__)
 MOST_SCOPES = 2000
 MOST_ROWS = 250_000  # about 2 KB each with the default model
+_CORES = min(os.cpu_count() or 1, 8)
 
 
 class _Job(NamedTuple):
@@ -83,6 +85,7 @@ class Indexes:
         for follower in by_feed.values():
             if follower.behind:
                 await follower.read_newest()
+            follower.threads = _CORES if patience is None else 1
             busy = follower in self._embedding.running
             follower.spared = follower.spared & skip if busy else skip
         if self._embedder.ready:
