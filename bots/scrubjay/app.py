@@ -12,7 +12,6 @@ from scrubjay.model_choice import choose_model
 from scrubjay.settings import DEFAULT_BOT, Settings
 from scrubjay.store.connection import Store
 from scrubjay.terminal.platform import TerminalPlatform
-from scrubjay_memory.writing import Judge
 
 if TYPE_CHECKING:
     from scrubjay.agent.model import Model
@@ -53,9 +52,6 @@ class App:
             )
         loading = self._models[bot, instead]
         return loading.result() if loading.done() else await asyncio.shield(loading)
-
-    async def judge(self, bot: str = DEFAULT_BOT) -> Judge | None:
-        return await self.model(bot)
 
     async def close(self) -> None:
         await self.closing.aclose()

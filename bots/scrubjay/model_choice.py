@@ -40,7 +40,7 @@ def choose_model(settings: Settings, bot: str, instead: str | None = None) -> li
             f"The model {name!r} needs a provider, as in {DEFAULTS['ANTHROPIC_API_KEY']}, "
             "or a server in SCRUBJAY_MODEL_BASE_URL."
         )
-    # A key goes only to the server that it was given for.
+    # A bot's own server gets only the key that was given for it.
     secret = own.model_api_key if own.model_base_url else settings.model_api_key
     usual = None if own.model_base_url else os.environ.get("OPENAI_API_KEY")
     key = secret.get_secret_value() if secret else usual

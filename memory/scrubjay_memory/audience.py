@@ -1,5 +1,6 @@
 """The audience rule: a turn reads only what everyone who can see its reply may see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scrubjay_memory.note import Note
@@ -75,6 +76,10 @@ class Audience:
         if not self.uses_memory:
             return ()
         return self.shared if self.channel else self.shared + self.personal
+
+    def covers(self, scopes: Iterable[str]) -> bool:
+        """Whether what was made from those scopes may be shown here."""
+        return set(scopes) <= set(self.scopes)
 
     def may_read(self, note: Note) -> bool:
         if note.scope in self.scopes:

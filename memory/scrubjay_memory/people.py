@@ -26,6 +26,9 @@ class People:
         """Each account's identity, as its JSON."""
         return {text(k): text(v) for k, v in (await self._redis.hgetall(self._key)).items()}
 
+    async def save_one(self, account: str, identity: Identity) -> None:
+        await self._redis.hset(self._key, account, identity.model_dump_json())
+
     async def save(self, *identities: Identity) -> None:
         pipeline = self._redis.pipeline()
         for identity in identities:

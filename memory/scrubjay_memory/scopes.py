@@ -51,6 +51,13 @@ def parse(key: str) -> str:
     return f"{kind}:{re.sub(r'local:.*', lambda name: name[0].lower(), rest)}"
 
 
+def is_scope(key: str) -> bool:
+    try:
+        return parse(key) == key
+    except Refused:
+        return False
+
+
 def kind_of(scope: str) -> Kind:
     return Kind(scope.partition(":")[0])
 

@@ -23,7 +23,11 @@ _LONGEST_PAUSE_IN_A_SLOT = 5.0
 _sending: ContextVar[Turn | None] = ContextVar("sending", default=None)
 
 
-class RateLimited(Exception):
+class PlatformError(Exception):
+    pass
+
+
+class RateLimited(PlatformError):
     """The platform took nothing, and wants a pause."""
 
     def __init__(self, seconds: float) -> None:
@@ -31,11 +35,11 @@ class RateLimited(Exception):
         self.seconds = seconds
 
 
-class Unreachable(Exception):
+class Unreachable(PlatformError):
     """The platform may or may not have acted. Trying later may work."""
 
 
-class Undeliverable(Exception):
+class Undeliverable(PlatformError):
     """The platform will never take this message."""
 
 

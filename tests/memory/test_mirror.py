@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 
 import pytest
@@ -205,3 +206,9 @@ async def test_a_stale_save_revives_nothing_that_was_forgotten_or_erased(files, 
     assert not any(
         "ski" in f.read_text() or "Step" in f.read_text() for f in files.root.rglob("*.md")
     )
+
+
+async def test_more_syncs_at_once_than_there_are_threads_all_finish(memory, tmp_path):
+    await memory.notes.apply(write(note("I like tea")))
+    await asyncio.gather(*(Mirror(memory, tmp_path).sync(OWN) for _ in range(50)))
+    assert "I like tea" in (tmp_path / "user/local/ann/MEMORY.md").read_text()

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from scrubjay import helpers
+from scrubjay.helpers.kinds import installed
 from scrubjay.settings import Settings
 from scrubjay.tools.browser_profile import profile_folder
 from scrubjay.tools.browser_proxy import open_proxy
@@ -17,7 +17,8 @@ from tests.standins import Call, until
 from tests.tools.sites import PRIVATE, open_sites
 
 installed = pytest.mark.skipif(
-    "browser" not in helpers.kinds(Settings()), reason="needs playwright-mcp and chromium on PATH"
+    not (installed("playwright-mcp") and installed("chromium|chromium-browser")),
+    reason="needs playwright-mcp and chromium on PATH",
 )
 FORM = '<form action="/sent"><input name="q" aria-label="Bird"><button>Send</button></form>'
 

@@ -26,7 +26,7 @@ def install(home, name, body="Be brief.", more="", **saving):
 async def test_the_prompt_has_only_names_and_descriptions_and_the_tool_reads_the_rest(team, home):
     await team.dm(team.ann, "hi")
     assert "skill" not in str(team.model.requests[-1].raw).lower()
-    (install(home, "triage", "Ask for logs.") / "long.md").write_text("x" * 18_000 + "The end")
+    (install(home, "triage", "Ask for logs.") / "long.md").write_text("x" * 15_000 + "The end")
     install(home, "audit")
     team.model.then(
         [
@@ -37,7 +37,7 @@ async def test_the_prompt_has_only_names_and_descriptions_and_the_tool_reads_the
     prompt = await team.prompt(team.ann, "a bug")
     assert "- audit: For audit work\n- triage: For triage work" in prompt
     assert "Ask for logs." not in prompt
-    assert team.model.requests[-1].results == ["Ask for logs.", "The end"]
+    assert team.model.requests[-1].results == ["Ask for logs.", "[Part 2 of 2]\nThe end"]
 
 
 @only("slack")

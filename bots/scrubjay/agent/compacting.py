@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from pydantic_ai.messages import ModelRequest, UserPromptPart
 
-from scrubjay import helpers
 from scrubjay.agent import prompt
 from scrubjay.agent.model import Model, prompt_text
 from scrubjay.agent.toolbox import Toolbox
+from scrubjay.helpers import roster
 from scrubjay.turn.call import Call
 from scrubjay.usage import OverCap
 from scrubjay_memory.history import Summary, repeated
@@ -47,7 +47,7 @@ async def compact(call: Call, model: Model, room: int, keep: frozenset[str] = fr
         return False
 
     at_work = [
-        h for h in await helpers.running(scene.app.store, call.person.key) if h.place == scene.place
+        h for h in await roster.running(scene.app.store, call.person.key) if h.place == scene.place
     ]
     text = "\n".join(
         [

@@ -82,7 +82,7 @@ class Read(Lookup):
     async def look(self, memory: Memory, audience: Audience, skip: Collection[str]) -> Result:
         note = await readable(memory, audience, self.id)
         rest = note.text[(self.page - 1) * _READ_PAGE :]
-        more = f"\nThere is more on page {self.page + 1}." * (len(rest) > _READ_PAGE)
+        more = f"\nThere is more on page {self.page + 1}." if len(rest) > _READ_PAGE else ""
         return Result(text=f"<memory>\n{inert(rest[:_READ_PAGE])}\n</memory>{more}", notes=[note])
 
 
@@ -167,7 +167,7 @@ def _request(
 def _page(hits: list[Hit], size: int, page: int) -> Result:
     shown = [hit.item for hit in hits[:size]]
     lines = "\n".join(describe(hit.item, hit.passage) for hit in hits[:size])
-    more = f"\nThere is more on page {page + 1}." * (len(hits) > size)
+    more = f"\nThere is more on page {page + 1}." if len(hits) > size else ""
     return Result(
         text=f"<recalled>\n{lines}\n</recalled>{more}" if shown else "Nothing was found.",
         notes=[item for item in shown if isinstance(item, Note)],

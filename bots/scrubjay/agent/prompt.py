@@ -77,7 +77,7 @@ async def opening(
         scene.memory.history.recent(audience.history, conversation),
         scene.memory.notes.loaded(*audience.scopes),
     )
-    if thread.summary and not set(thread.summary.scopes) <= set(audience.scopes):
+    if thread.summary and not audience.covers(thread.summary.scopes):
         thread.summary = None
     earlier = fitting([m for m in thread.messages if m.id not in without], history_room)
     loaded = snapshot(notes, now(), room(scene))

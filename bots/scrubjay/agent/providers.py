@@ -80,6 +80,7 @@ def _adapt_tools_once(model: Any) -> None:
             if len(known) >= _MOST_SETS_OF_TOOLS:
                 known.clear()
             known[key] = tools, adapt(asked).function_tools
-        return replace(asked, function_tools=known[key][1])
+        the_rest: models.ModelRequestParameters = adapt(replace(asked, function_tools=[]))
+        return replace(the_rest, function_tools=known[key][1])
 
     model.customize_request_parameters = adapt_once

@@ -3,10 +3,10 @@
 import asyncio
 import json
 
-from scrubjay import helpers
 from scrubjay.agent.transcript import Transcript
 from scrubjay.chat.events import Kind, now
 from scrubjay.chat.posts import Post
+from scrubjay.helpers import roster
 from scrubjay.turn.draft import REPLY, Draft
 from scrubjay.turn.exchange import Exchange
 from scrubjay_memory.history import Message, repeated
@@ -20,7 +20,8 @@ async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: 
     drawn_on = repeated(text, exchange.question, notes)
     drawn_on += [ref for call in exchange.asked for ref in call.event.repeats]
     if exchange.helper_kind:
-        await helpers.report(store, transcript.call.event, text or "It gave no report.", drawn_on)
+        text = text or "It gave no report."
+        await roster.report(store, transcript.call.event, text, drawn_on, audience.scopes)
         return
     if not text and not draft.is_posted and any(result.posts for result in transcript.results):
         return  # the tools have said it all
@@ -36,6 +37,8 @@ async def reply(exchange: Exchange, transcript: Transcript, draft: Draft, text: 
         text=text,
         at=now(),
         thread=scene.place.conversation,
+        # With no message of theirs to go with, it has to be erased as their own.
+        author="" if question else transcript.call.person.key,
         from_bot=True,
         unlisted=bool(audience.memory_off),
         repeats=tuple(dict.fromkeys(drawn_on + answered)),

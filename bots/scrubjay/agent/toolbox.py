@@ -114,10 +114,8 @@ async def _run(tool: Tool | Result, context: Context) -> Result:
     except Refused as refusal:
         return Result(text=str(refusal))
     except TimeoutError:
-        return Result(
-            text=f"It took over {tool.seconds:g} seconds."
-            + f" {_UNKNOWN.text}" * (not tool.safe_to_repeat)
-        )
+        late = f"It took over {tool.seconds:g} seconds."
+        return Result(text=late if tool.safe_to_repeat else f"{late} {_UNKNOWN.text}")
     text = blank(result.text[: LONGEST_RESULT + 500])
     if len(result.text) > LONGEST_RESULT:
         text = f"{text[:LONGEST_RESULT]}\n[Cut at {LONGEST_RESULT:,} characters.]"

@@ -12,9 +12,8 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
 from scrubjay.errors import Problem
-from scrubjay_memory import scopes
 from scrubjay_memory.database import FORMAT
-from scrubjay_memory.errors import Refused
+from scrubjay_memory.scopes import is_scope
 
 MANIFEST, KEYS = "scrubjay.json", "keys.jsonl"
 SETTINGS = ("config.toml", ".env")
@@ -78,13 +77,6 @@ def files(archive: ZipFile) -> dict[tuple[str, ...], ZipInfo]:
 
 def mode_of(info: ZipInfo) -> int:
     return info.external_attr >> 16
-
-
-def is_scope(name: str) -> bool:
-    try:
-        return scopes.parse(name) == name
-    except Refused:
-        return False
 
 
 def open_checked(path: Path) -> tuple[ZipFile, Manifest]:

@@ -7,17 +7,17 @@ from pathlib import Path
 from uuid import uuid4
 from zipfile import ZipFile
 
+from scrubjay.backup import since
 from scrubjay.backup.archive import Part, parts
 from scrubjay.backup.unpacking import unpacking
 from scrubjay.backup.working_copy import EXPIRED, Copy, working_copy
 from scrubjay.chat.events import Event, now
 from scrubjay.errors import Problem
-from scrubjay.routines import firing, roster
+from scrubjay.routines import roster
 from scrubjay.routines.routine import Routine
 from scrubjay.store.connection import Store
 from scrubjay_memory import erasing
 from scrubjay_memory.database import text
-from scrubjay_memory.people import Identity
 from scrubjay_queue.entry import Entry
 
 # The rest is only true until the deployment next runs: a waiting turn may have been answered
@@ -49,15 +49,16 @@ async def restore(store: Store, archive: ZipFile, *, resume: bool = False) -> Ou
         raise Problem(_USED)
     outcome = Outcome()
     with unpacking(store.settings) as unpacked:
-        async with working_copy(store) as copy:
+        async with working_copy(store, "restore") as copy:
             await copy.write(_carried(parts(archive), resume))
-            people = await _erase_again(store, copy.store, outcome.erased)
+            people, outcome.erased = await since.repeat_in(copy.store, store)
             unpacked.fill(archive, outcome.erased)
             if not resume:
                 await _drop_timers(copy.store, outcome.erased)
                 outcome.paused = await _skip_missed_runs(copy)
             while (result := await copy.run("swap", json.dumps(people), int(resume))) == "moved":
-                people = await _erase_again(store, copy.store, outcome.erased)
+                people, erased = await since.repeat_in(copy.store, store)
+                outcome.erased |= erased
             if result != "done":
                 raise Problem(_USED if result == "used" else EXPIRED)
             outcome.kept = unpacked.put_in_place(outcome.erased)
@@ -80,34 +81,6 @@ def _carried(stored: Iterable[Part], resume: bool) -> Iterator[Part]:
             part.rows = [row for row in part.rows if row[0].startswith(b"t:")]
         if part.rows and (resume or part.key.startswith(_LASTING)):
             yield part
-
-
-async def _erase_again(live: Store, copy: Store, erased: set[str]) -> dict[str, str]:
-    """Repeats each erasure that the backup has not seen to its end. Returns what it went by."""
-    people, theirs = await live.memory.people.stored(), await copy.memory.people.stored()
-    seen = {Identity.model_validate_json(stored).erased_at for stored in theirs.values()}
-    marks = {
-        account: (await copy.memory.people.identity(account)).erased_at
-        for account in await copy.memory.database.members("unfinished")
-    }
-    for account, stored in people.items():
-        mark = Identity.model_validate_json(stored).erased_at
-        then = await copy.memory.people.identity(account)
-        if not mark or (then.erased_at and then.erased_at >= mark):
-            continue
-        if mark in seen:  # another account's, passed on by a link made since
-            await copy.memory.people.save(then.but(erased_at=mark))
-        else:
-            marks |= dict.fromkeys(then.accounts, mark)
-    for account, mark in marks.items():
-        own = (await live.memory.people.identity(account)).erased_at
-        latest = max(filter(None, (own, mark)), default=None)
-        await copy.memory.people.save(Identity(accounts=(account,), erased_at=latest))
-        await erasing.erase(copy.memory, account)
-        await firing.erase(copy, account)
-    await copy.redis.delete(copy.memory.database.key("unfinished"))
-    erased.update(marks)
-    return people
 
 
 async def _drop_timers(copy: Store, erased: set[str]) -> None:

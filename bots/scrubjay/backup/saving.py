@@ -6,17 +6,19 @@ import shutil
 import stat
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from scrubjay.backup.archive import KEYS, MANIFEST, SETTINGS, Manifest, is_scope
+from scrubjay.backup.archive import KEYS, MANIFEST, SETTINGS, Manifest
 from scrubjay.backup.working_copy import working_copy
 from scrubjay.chat.events import now
 from scrubjay.errors import Problem
 from scrubjay.settings import Settings
 from scrubjay.store.connection import Store
 from scrubjay_memory.database import FORMAT
+from scrubjay_memory.scopes import is_scope
 
 _ZIP_EPOCH = (1980, 1, 1, 0, 0, 0)
 
@@ -28,7 +30,10 @@ async def back_up(store: Store, path: Path) -> list[str]:
         raise taken
     if not path.parent.is_dir():
         raise Problem(f"There is no folder {path.parent}. Make it, or name another.")
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".backup-") as draft:  # mode 600
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as beside,
+        tempfile.NamedTemporaryFile(dir=beside, delete=False) as draft,  # mode 600
+    ):
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             at = now()
             async with working_copy(store) as copy:
@@ -41,9 +46,10 @@ async def back_up(store: Store, path: Path) -> list[str]:
         draft.flush()
         os.fsync(draft.fileno())
         try:
-            os.link(draft.name, path)  # which, unlike a rename, never overwrites
+            path.touch(0o600, exist_ok=False)  # as a rename would overwrite
         except FileExistsError:
             raise taken from None
+        Path(draft.name).replace(path)
     folder = os.open(path.parent, os.O_RDONLY)
     os.fsync(folder)
     os.close(folder)
@@ -59,12 +65,14 @@ def _add_files(archive: ZipFile, settings: Settings, draft: os.stat_result) -> l
             status = os.lstat(entry, dir_fd=parent)
             if stat.S_ISLNK(status.st_mode):
                 target = os.readlink(entry, dir_fd=parent)
-                return archive.writestr(_info(name, status), os.fsencode(target))
+                archive.writestr(_info(name, status), os.fsencode(target))
             if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
-                return None
+                return
             handle = os.open(entry, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
         except OSError as error:
-            return None if error.errno == errno.ENOENT else unread.append(name)
+            if error.errno != errno.ENOENT:
+                unread.append(name)
+            return
         try:
             if stat.S_ISDIR((status := os.fstat(handle)).st_mode):
                 archive.writestr(_info(name, status), b"")
@@ -81,13 +89,17 @@ def _add_files(archive: ZipFile, settings: Settings, draft: os.stat_result) -> l
         finally:
             os.close(handle)
 
-    for name in (*SETTINGS, "skills"):
-        add(name, (settings.home / name).resolve())
+    for name, path in _covered(settings):
+        add(name, path.resolve())
+    return unread
+
+
+def _covered(settings: Settings) -> Iterator[tuple[str, Path]]:
+    yield from ((name, settings.home / name) for name in (*SETTINGS, "skills"))
     root = settings.workspace("")
     for folder in sorted([*root.glob("*/*/*"), *root.glob("*/*/*/*")]):
         if is_scope(scope := ":".join(folder.relative_to(root).parts)) and folder.is_dir():
-            add(f"workspaces/{scope}", folder.resolve())
-    return unread
+            yield f"workspaces/{scope}", folder
 
 
 def _info(name: str, status: os.stat_result) -> ZipInfo:

@@ -24,15 +24,15 @@ from scrubjay_queue.scripts import Scripts
 
 # What a killed command leaves behind goes by itself.
 _LASTS = 3600
-EXPIRED = "That took over an hour, so the working copy in Redis expired. Nothing was changed."
+EXPIRED = "Someone was erased meanwhile, or it took over an hour. Nothing was changed; try again."
 _BATCH, _PAGES = 500, 32
 _WRITES = {"string": "SET", "list": "RPUSH", "set": "SADD", "hash": "HSET", "zset": "ZADD"}
 
 
 class Copy:
-    def __init__(self, live: Store) -> None:
+    def __init__(self, live: Store, use: str) -> None:
         self._live, self._redis = f"{live.settings.redis_prefix}:", live.redis
-        prefix = f"{self._live}copy:{uuid4().hex}"
+        prefix = f"{self._live}copy:{use}-{uuid4().hex}"
         self._prefix = f"{prefix}:"
         queue = Scripts(live.redis, prefix, live.queue.limits)
         self.store = replace(
@@ -52,7 +52,8 @@ class Copy:
         page = self._script("page")
         todo = [(name, "0") for name in await self.names("[amq]:*")]
         while todo:
-            batch = [todo.pop() for _ in todo[-_PAGES:]]
+            batch = todo[-_PAGES:][::-1]
+            del todo[-_PAGES:]
             pipeline = self._redis.pipeline(transaction=False)
             for name, cursor in batch:
                 await page(args=(self._live, self._prefix, name, cursor), client=pipeline)
@@ -104,8 +105,8 @@ class Copy:
 
 
 @asynccontextmanager
-async def working_copy(store: Store) -> AsyncIterator[Copy]:
-    copy = Copy(store)
+async def working_copy(store: Store, use: str = "backup") -> AsyncIterator[Copy]:
+    copy = Copy(store, use)
     try:
         yield copy
     except OutOfMemoryError:

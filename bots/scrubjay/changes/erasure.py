@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
+import os
 import shutil
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 from uuid import uuid4
 
 from redis import RedisError
 
-from scrubjay import helpers
 from scrubjay.chat.events import LOCAL, now
+from scrubjay.helpers import roster
 from scrubjay.routines import firing
 from scrubjay.store.connection import Store
 from scrubjay.tools.browser_profile import profile_folder
@@ -22,6 +24,7 @@ from scrubjay_memory.scopes import user_scope
 
 log = logging.getLogger(__name__)
 _HOUR = 3600
+NOT_PURGED = "The Redis server would not rewrite its files; its operator has to do that."
 
 
 async def erase_person(store: Store, person: str) -> str:
@@ -37,23 +40,39 @@ async def erase_person(store: Store, person: str) -> str:
     await discard_turns(
         store, lambda events: any(e.place.account(e.user) in accounts for e in events)
     )
+    files_gone = True
     for account in accounts:
         await passes.revoke(store, *await passes.held_by(store, account))
         await firing.erase(store, account)
-        for helper in await helpers.running(store, account):
-            await helpers.cancel(store, account, helper)
+        for helper in await roster.running(store, account):
+            await roster.cancel(store, account, helper)
         own = user_scope(account)
         for folder in (store.settings.workspace(own), profile_folder(store.settings, own)):
-            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+            files_gone &= await asyncio.to_thread(_remove, folder)
     for name in (a.partition(":")[2] for a in accounts if a.startswith(f"{LOCAL}:")):
         async for mailbox in store.redis.scan_iter(store.key("mailbox", name, "*"), 5000):
             await store.redis.delete(mailbox)
+    # A backup then fails, and can be run again. A restore repeats the erasure in its own copy.
+    copies = store.redis.scan_iter(f"{store.settings.redis_prefix}:copy:backup-*", 5000)
+    if keys := [key async for key in copies]:
+        await store.redis.unlink(*keys)
     await store.redis.srem(unfinished, *accounts)
     await store.mirror.sync(*scopes)
     done = "Erased: notes, history and their log. Shared notes stay with the team."
-    if await erasing.purge_disk(store.redis):
-        return done
-    return f"{done} The Redis server would not rewrite its files; its operator has to do that."
+    if not files_gone:
+        done += " Some workspace files could not be deleted; the operator has to do that."
+    return done if await erasing.purge_disk(store.redis) else f"{done} {NOT_PURGED}"
+
+
+def _remove(folder: Path) -> bool:
+    """Programs leave read-only folders behind, such as Go's module cache."""
+    for parent, folders, _ in os.walk(folder):
+        for inner in (Path(parent, name) for name in folders):
+            if not inner.is_symlink():
+                with suppress(OSError):
+                    inner.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+    return not folder.exists()
 
 
 async def apply_retention(store: Store) -> None:

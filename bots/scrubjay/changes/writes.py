@@ -61,7 +61,7 @@ async def write(call: Call, request: Request, **details: Any) -> Done:
     change = await memory.notes.change(note.scope, call.id) or await plan_write(
         memory.notes,
         memory.search,
-        await call.scene.app.judge(event.place.bot),
+        await call.scene.app.model(event.place.bot),
         call.id,
         note.but(**details),
     )

@@ -10,7 +10,7 @@ from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Post
 from scrubjay.errors import Problem
 from scrubjay.settings import Settings
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 
 log = logging.getLogger(__name__)
 _EVERY = 600
@@ -43,5 +43,5 @@ class Apologies:
         try:
             async with adapter.open_platform(self._settings, place.bot) as platform:
                 await platform.send(post, token_hex(12))
-        except (Problem, RateLimited, Undeliverable, Unreachable) as error:
+        except (Problem, PlatformError) as error:
             log.warning("A person could not be told that the store is full: %s", error)

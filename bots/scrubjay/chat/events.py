@@ -128,6 +128,8 @@ class Event(Value, frozen=True):
     links: tuple[str, ...] = ()
     # For a report: the notes that it gives away, so that it goes if they are forgotten.
     repeats: tuple[str, ...] = ()
+    # And the scopes that went into it, all of which its conversation must still be able to read.
+    scopes: tuple[str, ...] = ()
     # Caught up so long after it was sent that an answer may no longer be wanted.
     late: bool = False
 

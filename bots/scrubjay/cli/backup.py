@@ -68,7 +68,9 @@ def restore(
         for path in outcome.kept:
             print(f"Kept what was there as {path}.")
         if not outcome.purged:
-            print("The Redis server would not rewrite its files; its operator has to do that.")
+            from scrubjay.changes.erasure import NOT_PURGED
+
+            print(NOT_PURGED)
 
     with_store(work)
 

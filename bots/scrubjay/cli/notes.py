@@ -27,7 +27,7 @@ async def add(
     note = Note(id=new_id(), scope=scope, text=clean(text), origin=origin, ends=ends, pinned=pin)
     async with open_app(store) as app:
         # The models take a second or two to load, and a scope's first note needs neither.
-        judge = await app.judge() if await memory.notes.count(scope) else None
+        judge = await app.model() if await memory.notes.count(scope) else None
         if judge:
             await memory.search.prepare(scope)
         change = await plan_write(memory.notes, memory.search, judge, new_id(), note)

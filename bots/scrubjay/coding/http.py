@@ -1,7 +1,6 @@
 """The MCP server over HTTP, where each teammate has a token of their own."""
 
 import logging
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,7 +16,7 @@ from yarl import URL
 from scrubjay.app import App
 from scrubjay.coding import project
 from scrubjay.coding.server import Agent, Context, memory_server
-from scrubjay.errors import Problem
+from scrubjay.process.listening import listen
 from scrubjay.visits import passes
 from scrubjay.visits.visitor import Visitor
 
@@ -68,11 +67,7 @@ async def over_http(app: App, read_only: bool) -> None:
             allowed_origins=[str(address.origin())],
         ),
     )
-    try:
-        family = socket.AF_INET6 if ":" in site.host else socket.AF_INET
-        listening = socket.create_server((site.host, site.port), family=family)
-    except OSError as error:
-        raise Problem(f"Cannot listen on {site.host}:{site.port}: {error.strerror}.") from None
+    listening = listen(site.host, site.port, "MCP_SERVER")
     config = uvicorn.Config(routes, lifespan="off", ws="none", log_config=None, access_log=False)
     async with server.session_manager.run():
         log.info("Serving MCP at %s/mcp.", site.address)

@@ -1,6 +1,7 @@
 """Hands a finished coding conversation to the same noticing that reads a quiet chat."""
 
 import asyncio
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,8 +54,11 @@ async def learn(app: App, visitor: Visitor, project: str, typed: list[Typed]) ->
     # On a laptop there may be no other worker.
     if visitor.platform == LOCAL and app.has_model(visitor.bot):
         await app.memory.embedder.wait()
-        async with in_background(work(app)), asyncio.timeout(_PATIENCE):
+        deadline = time.monotonic() + _PATIENCE
+        async with in_background(work(app)):
             while not await app.store.inbox.is_idle(call.event.place.upkeep):
+                if time.monotonic() > deadline:
+                    return "The model is taking too long. The rest waits for the next worker."
                 await asyncio.sleep(0.05)
         await app.store.mirror.sync(*call.audience.personal)
         return f"Read {new} new messages."

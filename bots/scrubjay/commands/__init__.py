@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 
-from scrubjay import helpers
 from scrubjay.chat.posts import Post
 from scrubjay.commands import (
     browsing,
     channels,
     help,
+    helpers,
     identity,
     notes,
     panel,
@@ -55,7 +55,7 @@ COMMANDS: dict[str, Callable[[Call, str], Awaitable[list[Post]]]] = {
     "new": channels.new,
     "allow": approvals.allow,
     "deny": approvals.deny,
-    "helpers": helpers.command,
+    "helpers": helpers.helpers,
     "routines": routines.routines,
     "help": help.help,
 }

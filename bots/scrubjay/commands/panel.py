@@ -34,10 +34,11 @@ async def panel(call: Call, words: str) -> list[Post]:
     if page > 1 and not items:  # the last item of the last page has just gone
         return await panel(call, f"{name} page {max(1, -(-total // size))}")
 
-    turning = [Button(label="Previous", command=f"panel {name} page {page - 1}")] * (page > 1)
-    turning += [Button(label="Next", command=f"panel {name} page {page + 1}")] * (
-        page * size < total
-    )
+    turning = []
+    if page > 1:
+        turning.append(Button(label="Previous", command=f"panel {name} page {page - 1}"))
+    if page * size < total:
+        turning.append(Button(label="Next", command=f"panel {name} page {page + 1}"))
     counts = f"{(page - 1) * size + 1} to {(page - 1) * size + len(items)} of {total}"
     ending = Section(text=counts if items else "Nothing here yet.", buttons=tuple(turning))
     menu = [Button(label=title, command=f"panel {tab}") for tab, title in tabs.items()]

@@ -101,7 +101,11 @@ async def why(call: Call, words: str) -> list[Post]:
         f"{listing([note])}\n   {provenance(call, note)} {note.origin.link}".rstrip()
         for note in notes
     ]
-    rest = [f"And {len(wanted) - PAGE} more, which load into every turn."] * (len(wanted) > PAGE)
+    rest = (
+        [f"And {len(wanted) - PAGE} more, which load into every turn."]
+        if len(wanted) > PAGE
+        else []
+    )
     return [call.privately("\n".join(["My last reply here was given these notes:", *lines, *rest]))]
 
 

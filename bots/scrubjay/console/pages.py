@@ -7,12 +7,13 @@ from aiohttp import web
 
 from scrubjay.commands.review import waiting_for
 from scrubjay.console.rendering import render
-from scrubjay.console.viewer import VIEWER, is_scope
+from scrubjay.console.viewer import VIEWER
 from scrubjay.status import status
 from scrubjay.turn.call import Call
 from scrubjay_memory.change import OPERATOR, Change
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.review import Proposal
+from scrubjay_memory.scopes import is_scope
 
 PAGE = 25
 # A search has to rank all that comes before its page.

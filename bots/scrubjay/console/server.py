@@ -14,6 +14,7 @@ from scrubjay.console import actions, gate, pages, rendering, signing_in, submis
 from scrubjay.console.viewer import APP
 from scrubjay.errors import Problem
 from scrubjay.process.background import in_background
+from scrubjay.process.listening import listen
 from scrubjay.store.connection import Store
 from scrubjay.visits.passes import sign_in_link
 
@@ -61,14 +62,7 @@ async def listening(app: App) -> AsyncIterator[None]:
     runner = web.AppRunner(server, access_log=None, logger=silent, shutdown_timeout=5)
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, site.host, site.port).start()
-        except OSError as error:
-            cause = str(error.strerror or error).rpartition(": ")[2]
-            raise Problem(
-                f"Cannot listen on {site.host}:{site.port} ({cause}). "
-                "Choose another with --host or --port."
-            ) from None
+        await web.SockSite(runner, listen(site.host, site.port, "CONSOLE")).start()
         yield
     finally:
         await runner.cleanup()

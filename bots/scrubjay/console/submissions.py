@@ -39,8 +39,12 @@ async def submit(
     id = short_id(session, json.dumps([request.path, request[FORM]]))
     if (session, id) not in recent:
         recent[session, id] = asyncio.create_task(_outcome(request, replace(call, id=id), work))
-        asyncio.get_running_loop().call_later(_KEPT_SECONDS, recent.pop, (session, id))
-    await asyncio.shield(recent[session, id])
+        asyncio.get_running_loop().call_later(_KEPT_SECONDS, recent.pop, (session, id), None)
+    try:
+        await asyncio.shield(recent[session, id])
+    except Exception:
+        recent.pop((session, id), None)  # so that sending it again tries again
+        raise
     return id
 
 

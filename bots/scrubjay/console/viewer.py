@@ -9,8 +9,7 @@ from scrubjay.app import App
 from scrubjay.turn.call import Call
 from scrubjay.visits import passes
 from scrubjay.visits.visit import NotAMember, operator_visit, visit, with_all_own_scopes
-from scrubjay_memory import scopes
-from scrubjay_memory.errors import Refused
+from scrubjay_memory.scopes import is_scope
 
 CLIENT = "the console"
 COOKIE = "scrubjay_session"
@@ -64,10 +63,3 @@ async def recognise(request: web.Request) -> Viewer:
     except NotAMember as refusal:
         await passes.revoke(app.store, passes.digest(secret))
         raise NotSignedIn(str(refusal)) from None
-
-
-def is_scope(key: str) -> bool:
-    try:
-        return scopes.parse(key) == key
-    except Refused:
-        return False

@@ -11,7 +11,7 @@ from yarl import URL
 
 from scrubjay.errors import Problem
 from scrubjay.settings import DEFAULT_BOT, Settings
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError, RateLimited, Undeliverable, Unreachable
 
 discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # Scrubjay has no voice
 
@@ -51,6 +51,6 @@ async def logged_in(
         except discord.LoginFailure:
             name = "DISCORD_TOKEN" if bot == DEFAULT_BOT else f"bots.{bot}.discord_token"
             raise Problem(f"Discord refused the token. Check {name}.") from None
-        except (Unreachable, Undeliverable, RateLimited) as error:
+        except PlatformError as error:
             raise Problem(f"{error}. Check the network, and {settings.discord.api_url}.") from None
         yield client

@@ -19,7 +19,7 @@ from scrubjay.discord.client import discord_errors, logged_in
 from scrubjay.errors import Problem
 from scrubjay.process.background import in_background
 from scrubjay.settings import Settings
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 
 log = logging.getLogger(__name__)
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
@@ -141,7 +141,7 @@ async def listen(settings: Settings, bot: str, intake: Intake) -> AsyncIterator[
         try:
             with discord_errors():
                 await listener.tree.sync()
-        except (RateLimited, Undeliverable, Unreachable) as error:
+        except PlatformError as error:
             log.warning("/jay could not be registered: %s", error)
         try:
             async with in_background(listener.catch_up.run()):

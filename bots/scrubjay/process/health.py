@@ -8,7 +8,7 @@ from aiohttp import hdrs, web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from redis import RedisError
 
-from scrubjay.errors import Problem
+from scrubjay.process.listening import listen
 from scrubjay.process.metrics import Metrics
 from scrubjay.status import Status, status
 from scrubjay.store.connection import Store
@@ -41,16 +41,11 @@ async def serve_health(store: Store, down: Collection[str]) -> AsyncIterator[Non
 
     app, site = web.Application(), store.settings.metrics
     app.add_routes([web.get("/health", health), web.get("/metrics", metrics)])
+    assert site.port
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, site.host, site.port).start()
-        except OSError as error:
-            raise Problem(
-                f"Cannot serve metrics on {site.host}:{site.port} ({error.strerror}). "
-                "Change SCRUBJAY_METRICS__PORT or SCRUBJAY_METRICS__HOST."
-            ) from None
+        await web.SockSite(runner, listen(site.host, site.port, "METRICS")).start()
         yield
     finally:
         await runner.cleanup()

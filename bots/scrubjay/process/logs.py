@@ -16,11 +16,11 @@ from typing import Any
 from scrubjay.errors import Problem
 from scrubjay_memory.errors import Refused
 from scrubjay_queue.outages import REDIS_DOWN, is_full
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 from scrubjay_queue.tracing import current_turn
 
 log = logging.getLogger(__name__)
-_QUOTABLE = (Problem, Refused, RateLimited, Undeliverable, Unreachable, *REDIS_DOWN)
+_QUOTABLE = (Problem, Refused, PlatformError, *REDIS_DOWN)
 # The path of a webhook is its password.
 _URL_PATH = re.compile(r"(https?://[^/\s]+)/[^\s'\"]*")
 

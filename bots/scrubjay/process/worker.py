@@ -25,7 +25,9 @@ async def worker(store: Store, ready: Callable[[str], None]) -> None:
         models = {model.name for bot in store.settings.bots if (model := await app.model(bot))}
         if not store.settings.has_platforms:
             log.warning("No platform is set up, so this only learns from coding conversations.")
-        ready(f"Working with {', '.join(sorted(models)) or f'no model. {how_to_connect()[:-1]}'}.")
+        if not models:
+            log.warning(how_to_connect())
+        ready(f"Working with {', '.join(sorted(models)) or 'no model'}.")
         await work(app, *(route(*account) for account in accounts(store.settings)))
 
 

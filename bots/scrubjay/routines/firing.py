@@ -106,6 +106,7 @@ async def _remind(call: Call, routine: Routine) -> bool:
             text=post.text,
             at=now(),
             thread=place.conversation,
+            author=routine.owner,
             from_bot=True,
             unlisted=True,
         )

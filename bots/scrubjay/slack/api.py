@@ -14,7 +14,7 @@ from scrubjay.chat.events import Place
 from scrubjay.chat.http import lease_guard
 from scrubjay.errors import Problem
 from scrubjay.settings import DEFAULT_BOT, Settings
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError, RateLimited, Undeliverable, Unreachable
 
 # After these the call may have taken effect, or may work once the operator mends the token.
 _PASSING = {
@@ -100,7 +100,7 @@ def checking(settings: Settings, token_name: str) -> Iterator[None]:
     try:
         with slack_errors():
             yield
-    except (Unreachable, Undeliverable, RateLimited) as error:
+    except PlatformError as error:
         if any(word in str(error) for word in ("auth", "token", "account", "scope")):
             raise Problem(f"{error}. Check {token_name}.") from None
         raise Problem(f"{error}. Check the network, and {settings.slack.api_url}.") from None

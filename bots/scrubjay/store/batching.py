@@ -5,6 +5,7 @@ Borrowing a connection costs more than a command does, and a batch is synced to 
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 from redis import ResponseError
@@ -66,19 +67,20 @@ class BatchingRedis(Redis):
             async with asyncio.timeout(self._timeout):
                 packed = [part for command in batch for part in command.packed]
                 await self._shared.send_packed_command(packed, check_health=False)
-                for name, _, options, reply in batch:
-                    try:
-                        settle, outcome = (
-                            reply.set_result,
-                            await self.parse_response(self._shared, name, **options),
-                        )
-                    except ResponseError as refusal:
-                        settle, outcome = reply.set_exception, refusal
+                for command in batch:
+                    await self._answer(command)
                     self._waiting.popleft()
-                    if not reply.done():
-                        settle(outcome)
         except TimeoutError:
             raise RedisTimeout("Redis did not answer in time") from None
+
+    async def _answer(self, command: _Command) -> None:
+        with suppress(asyncio.InvalidStateError):  # its caller was cancelled meanwhile
+            try:
+                answer = await self.parse_response(self._shared, command.name, **command.options)
+            except ResponseError as refusal:
+                command.reply.set_exception(refusal)
+            else:
+                command.reply.set_result(answer)
 
     async def _hang_up(self, _: Exception) -> None:
         await self._shared.disconnect(nowait=True)

@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from scrubjay.agent.tools import Context, Offer, Result, Tool
+from scrubjay.tools.transfer import SaveAttachments, SendFile
 from scrubjay.turn.call import Call
-from scrubjay.workspace import review, sandbox
+from scrubjay.workspace import sandbox, second_opinion
 from scrubjay.workspace.availability import available
-from scrubjay.workspace.transfer import SaveAttachments, SendFile
 from scrubjay.workspace.walls import Walls
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import printable
@@ -26,7 +26,7 @@ class Shell(Tool):
     async def draft(self, context: Context) -> str | None:
         if printable(self.command) != self.command:  # a draft could not show it as it is
             raise Refused("Write control and invisible characters as escapes.")
-        objection = await review.objection(context, self.command)
+        objection = await second_opinion.objection(context, self.command)
         return (
             objection and f"Run this in the workspace (I ask because {objection}):\n{self.command}"
         )
@@ -39,7 +39,7 @@ class Shell(Tool):
             output[_SHOWN:-_SHOWN] = f"\n[{left_out:,} bytes left out]\n".encode()
         lines = [
             f"Stopped: {outcome.stopped}." if outcome.stopped else f"Exit status {outcome.status}.",
-            "The workspace was full, so no file could grow. Delete some." * outcome.full,
+            "The workspace was full, so no file could grow. Delete some." if outcome.full else "",
             printable(output.decode(errors="replace")),
         ]
         return Result(text="\n".join(filter(None, lines)), outside=True)

@@ -8,11 +8,9 @@ from scrubjay import skills
 from scrubjay.agent.tools import Context, Offer, Result, Tool
 from scrubjay.chat.events import Event
 from scrubjay.chat.syntax import command_in
+from scrubjay.tools.page_text import part_of
 from scrubjay.turn.call import Call
 from scrubjay_memory.errors import Refused
-
-# Under the toolbox's limit on a result.
-_A_PART = 18_000
 
 
 class ReadSkill(Tool):
@@ -29,10 +27,8 @@ class ReadSkill(Tool):
         if skill is None or (skill.hidden and not _was_called(context.call, self.skill)):
             raise Refused("There is no such skill.")
         text = await asyncio.to_thread(skill.read, self.file) if self.file else skill.instructions
-        end = self.part * _A_PART
-        more = f"\n[It goes on in part {self.part + 1}.]" if len(text) > end else ""
         # The operator installed it, so it is not outside data.
-        return Result(text=text[end - _A_PART : end] + more or "[Empty.]", gives_links=True)
+        return Result(text=part_of(text, self.part), gives_links=True)
 
 
 async def offer(call: Call) -> Offer:

@@ -45,7 +45,7 @@ async def ask(call: Call, shown: str) -> str | None:
         step, [call.publicly(f"{call.person.name}, shall I do this?\n{quoted(shown)}", *buttons)]
     )
     answer = (await scene.turn.wait_for(step)).partition(" ")[0]
-    if not set(readable.split()) <= set(call.audience.scopes):
+    if not call.audience.covers(readable.split()):
         raise GiveUp("who can read this conversation changed while I waited")
     return _TOLD.get(answer)
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scrubjay import helpers, skills
+from scrubjay import skills
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import POSTS, Post
 from scrubjay.chat.syntax import command_in
 from scrubjay.commands import COMMANDS, FOR_MANAGERS, SLOW, panel, run_command
+from scrubjay.helpers import roster
+from scrubjay.helpers.kinds import usable_kinds
 from scrubjay.routines import firing
 from scrubjay.settings import HelperSettings
 from scrubjay.turn import approvals, reading
@@ -28,6 +30,10 @@ from scrubjay_queue.entry import Entry
 _REMEMBERED = "(What they asked you to remember has been dealt with. Do not save it again.)"
 _ROUTINE = "(A routine that they set up is due. Do it now.)"
 _REPORT = "(A helper has finished. Tell them the result.)"
+_WITHHELD = (
+    "A helper has finished, but who can read this conversation has changed since it began. "
+    "I have dropped its report, so please ask again."
+)
 
 
 class Exchange:
@@ -91,6 +97,8 @@ class Exchange:
 
     async def _take(self, call: Call, refused: bool) -> None:
         match call.event.kind:
+            case Kind.OVERHEARD | Kind.REPORT if call.person.has_erased(call.event.at):
+                return
             case Kind.QUIET | Kind.REMINDER:
                 await run_job(call)
             case Kind.OVERHEARD:
@@ -100,20 +108,27 @@ class Exchange:
             case Kind.ROUTINE if task := await firing.fired(call):
                 await self._be_prompted(replace(call, event=call.event.but(text=task)), _ROUTINE)
             case Kind.REPORT if call.person.admitted and not call.audience.kept_out:
-                await self._be_prompted(call, _REPORT)
+                await self._take_report(call)
             case Kind.MESSAGE | Kind.COMMAND if await admit(call, refused=refused):
                 command = command_in(call.event)
                 await (self._obey(call, *command) if command else self._hear(call))
 
     async def _take_task(self, call: Call) -> None:
         store = self.scene.app.store
-        helper = await helpers.find(store, call.event)
-        self.helper_kind = helpers.kinds(self.scene.settings).get(helper.kind) if helper else None
+        helper = await roster.find(store, call.event)
+        kinds = await usable_kinds(self.scene.settings, call.event.place.bot)
+        self.helper_kind = kinds.get(helper.kind) if helper else None
         if helper and self.helper_kind and call.person.may_automate:
             audience = await self.scene.audience([await self.scene.person(u) for u in helper.users])
             self.asked.append(replace(call, audience=audience))
         else:
-            await helpers.report(store, call.event, "It could not start on this worker.")
+            await roster.report(store, call.event, "It could not start on this worker.")
+
+    async def _take_report(self, call: Call) -> None:
+        if call.audience.covers(call.event.scopes):
+            await self._be_prompted(call, _REPORT)
+        else:
+            await self.scene.say(f"withheld:{call.id}", [call.publicly(_WITHHELD)])
 
     async def _be_prompted(self, call: Call, remark: str) -> None:
         # A model wrote it, perhaps from a personal note, and a channel has not seen it.

@@ -3,10 +3,11 @@
 import logging
 from contextlib import nullcontext, suppress
 
-from scrubjay import helpers
 from scrubjay.app import App
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Post
+from scrubjay.errors import Problem
+from scrubjay.helpers import roster
 from scrubjay.model_choice import how_to_connect
 from scrubjay.routines import firing
 from scrubjay.turn.draft import Draft
@@ -16,7 +17,7 @@ from scrubjay.turn.recall import matching_notes
 from scrubjay.turn.scene import Scene
 from scrubjay.usage import OverCap, charged_to
 from scrubjay_queue.errors import GiveUp, Postpone
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError, RateLimited, Undeliverable, Unreachable
 from scrubjay_queue.turn import TEXT, Turn
 
 log = logging.getLogger(__name__)
@@ -38,8 +39,8 @@ class Turns:
                 raise GiveUp(str(error)) from error
             log.warning("A turn waits for its platform: %s", error)
             raise Postpone(min(1 + turn.age / 2, 30)) from error
-        except Undeliverable as error:
-            raise GiveUp(str(error)) from error
+        except (Undeliverable, Problem) as error:
+            raise GiveUp(str(error).rstrip(".")) from error
 
     async def _run(self, turn: Turn) -> None:
         exchange = Exchange(self._scene(turn))
@@ -84,19 +85,22 @@ class Turns:
         if not any(event.kind in _AWAITED for event in events):
             return
         cause = reason or "something went wrong on my side, several times"
-        text = f"I could not answer: {cause}. Your message is kept, and the operator can retry it."
+        text = f"I could not answer: {cause}."
+        if events[0].kind != Kind.TASK:
+            text += " Your message is kept, and the operator can retry it."
         # After several crashes, reading the messages again could be the very cause.
         if reason and events[0].kind == Kind.MESSAGE:
-            with suppress(RateLimited, Unreachable, Undeliverable):
+            with suppress(PlatformError):
                 exchange = Exchange(scene)
                 await exchange.take(turn.all_entries)
                 text += f"\n{await _matching_notes(exchange)}" if exchange.asked else ""
-        text += "".join(f"\n{event.text}" for event in events if event.kind == Kind.REPORT)
+        with suppress(PlatformError):
+            text += await _reports(scene, events)
         await self._say_why_not(scene, text)
 
     async def _say_why_not(self, scene: Scene, text: str) -> None:
         if (first := _first_event(scene.turn)).kind == Kind.TASK:
-            await helpers.report(self._app.store, first, text)
+            await roster.report(self._app.store, first, text)
         else:
             await Draft(scene).finish(
                 f"gave-up:{scene.turn.round}", Post(place=scene.place, text=text)
@@ -108,6 +112,18 @@ class Turns:
 
 async def _matching_notes(exchange: Exchange) -> str:
     return await matching_notes(await exchange.joint_call(), exchange.question)
+
+
+async def _reports(scene: Scene, events: list[Event]) -> str:
+    """As they are, since no model will retell them."""
+    shown = ""
+    for event in (event for event in events if event.kind == Kind.REPORT):
+        person = await scene.person(event.user)
+        if (await scene.audience([person])).covers(event.scopes) and not person.has_erased(
+            event.at
+        ):
+            shown += f"\n{event.text}"
+    return shown
 
 
 async def _routines_ended(scene: Scene, failed: bool) -> None:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from scrubjay.chat.events import Event
 from scrubjay.turn.scene import Scene
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 
 # An answer that is quicker than this needs no sign, which spares the platform's rate limit.
 _AFTER = 0.2
@@ -18,7 +18,7 @@ async def working(scene: Scene, event: Event) -> AsyncIterator[None]:
     done = asyncio.Event()
 
     async def show() -> None:
-        with suppress(RateLimited, Undeliverable, Unreachable):
+        with suppress(PlatformError):
             if await scene.within_allowance("signs", scene.platform.pace.signs):
                 await scene.platform.show_working(event, done)
 

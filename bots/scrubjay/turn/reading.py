@@ -12,14 +12,14 @@ from scrubjay_memory.errors import Refused
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import printable
 from scrubjay_memory.secrets import blank
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 
 MOST_FILES, LARGEST_FILE, LARGEST_IMAGE, MOST_PAGES = 5, 10_000_000, 3_700_000, 100
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _OF_A_THREAD, _NEARBY = 50, 10
 # Context is not worth more of a wait than this.
 _PATIENCE = 3.0
-_PLATFORM_FAILS = (RateLimited, Undeliverable, Unreachable, TimeoutError)
+_PLATFORM_FAILS = (PlatformError, TimeoutError)
 
 
 @dataclass
@@ -69,7 +69,7 @@ async def attachments(call: Call, files: bool) -> Attached:
 
 
 async def around(call: Call) -> list[Message]:
-    """The messages before this one, in its thread or else its channel. None if that fails."""
+    """The messages before this one, in its thread or else its channel. Empty if that fails."""
     scene, limit = call.scene, _NEARBY if call.event.stands_alone else _OF_A_THREAD
     with suppress(*_PLATFORM_FAILS):
         async with asyncio.timeout(_PATIENCE):

@@ -22,7 +22,7 @@ from scrubjay_memory import scopes
 from scrubjay_memory.audience import Audience
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.note import new_id
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 from scrubjay_queue.turn import Turn
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ async def visit(app: App, visitor: Visitor, client: str, project: str = "") -> C
     scene, event = _arrival(app, visitor, client, project)
     try:
         person = await scene.person(visitor.user)
-    except (RateLimited, Unreachable, Undeliverable) as error:
+    except PlatformError as error:
         raise Refused(f"Your membership cannot be checked just now: {error}.") from None
     if not person.admitted:
         raise NotAMember("Only this team's members can use its memory.")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from redis import OutOfMemoryError, RedisError
 
@@ -100,7 +100,7 @@ class Mirror:
         identity = self._identity()
         # Every command in this home may sync, but only one at a time.
         with (self._root / ".lock").open("a") as lock:
-            await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
+            await _take(lock)
             await self._follow_restore(identity)
             while True:
                 with suppress(Moved):
@@ -124,3 +124,11 @@ class Mirror:
             with suppress(FileExistsError), file.open("x") as new:
                 new.write(new_id())
         return file.read_text()
+
+
+async def _take(lock: IO[str]) -> None:
+    """Waiting on threads could leave the holder none to work with."""
+    while True:
+        with suppress(BlockingIOError):
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        await asyncio.sleep(0.01)

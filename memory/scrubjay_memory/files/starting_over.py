@@ -1,6 +1,5 @@
 """Empties a scope's folder after a restore, so that it is written afresh."""
 
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,4 +23,6 @@ async def start_over(db: Database, root: Path, folder_id: str, scope: str) -> No
     state = State(revision=floor, floor=floor, retired=retired)
     await db.redis.hset(key, folder_id, state.model_dump_json())
     await db.redis.delete(*(db.key("shown", f"{scope}/{folder_id}/{n}") for n in (LOADED, ARCHIVE)))
-    shutil.rmtree(folder, ignore_errors=True)
+    for pattern in (LOADED, ARCHIVE, "memory/*.md", "log/*.md"):  # the rest is not ours
+        for file in folder.glob(pattern):
+            file.unlink()

@@ -13,7 +13,7 @@ from scrubjay.turn.call import Call
 from scrubjay.workspace import folder
 from scrubjay.workspace.folder import MB
 from scrubjay_memory.errors import Refused
-from scrubjay_queue.outbox import RateLimited, Undeliverable, Unreachable
+from scrubjay_queue.outbox import PlatformError
 
 # Discord takes 10 MiB from a bot in any server.
 LARGEST_SENT, LARGEST_SAVED = 10 * MB, 100 * MB
@@ -57,9 +57,10 @@ class SaveAttachments(Tool):
         for file in files[:MOST_FILES]:
             try:
                 lines.append(f"Saved {await _save(context.call, file)}")
-            except (Refused, RateLimited, Undeliverable, Unreachable) as cause:
+            except (Refused, PlatformError) as cause:
                 lines.append(f"{file.name} was not saved: {cause}")
-        lines += [f"Only the first {MOST_FILES} were taken."] * (len(files) > MOST_FILES)
+        if len(files) > MOST_FILES:
+            lines.append(f"Only the first {MOST_FILES} were taken.")
         return Result(text="\n".join(lines), outside=True)
 
 
