@@ -112,7 +112,7 @@ async def test_runs_that_fell_due_since_the_backup_are_not_repeated(new_store, s
 async def traces_of(store, *words):
     """In the store's values and the home's files."""
     everything = b"".join(f.read_bytes() for f in store.settings.home.rglob("*") if f.is_file())
-    async for part in (copy := Copy(store)).read():
+    async for part in (copy := Copy(store, "backup")).read():
         everything += part.line()
     await copy.discard()
     return [word for word in words if word.encode() in everything]
