@@ -39,6 +39,7 @@ class Chaos:
         self.faults = [self.freeze_worker, self.kill_worker, self.kill_gateway, self.kill_redis]
         self.faults += [self.cut_worker_off] * tcp
         self.sent, self.said, self.requests = [], [], []
+        self.answering = defaultdict(asyncio.Event)
         self.done, self.away, self.calls = Counter(), defaultdict(list), itertools.count()
 
     async def run(self):
@@ -120,6 +121,7 @@ class Chaos:
             return self.random.choice([Fail(429), Fail(500), Cut("Ans")])
         if luck < 0.4 and len(calls) < 3:
             return Call("memory_search", query=f"call{next(self.calls)}z")
+        self.answering[int(request.model[-1])].set()
         return Slow(
             f"Answer {' '.join(marks_in(words))}", chunks=2, pause=self.random.uniform(0, 0.2)
         )
@@ -145,6 +147,10 @@ class Chaos:
         self.workers[number] = await self.start_worker(number)
 
     async def freeze_worker(self, number):
+        """While it waits for a final answer, so that it has a reply to send when it is back."""
+        self.answering[number].clear()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.answering[number].wait(), 1)
         self.workers[number].send_signal(signal.SIGSTOP)
         await self.stay_away(number)
         self.workers[number].send_signal(signal.SIGCONT)
@@ -187,7 +193,7 @@ def main():
     for post in chaos.slack.posts:
         if not MARK.search(post.text):
             print(f"Another post: {post}")
-    print(f"Tracebacks in the logs: {chaos.logs.count('Traceback')}")
+    print(f"Tracebacks in the logs: {chaos.logs.count('traceback')}")
     sys.exit(any(faults.values()))
 
 

@@ -1,19 +1,26 @@
-"""Mixed traffic for a long time, to show anything that only ever grows."""
+"""Mixed traffic for a long time, to show anything that only ever grows.
+
+History is meant to grow, so all but its last two minutes is deleted, as `history_days` would.
+"""
 
 import asyncio
 import time
 from collections import Counter
+from datetime import timedelta
 from pathlib import Path
 
 from redis.asyncio import Redis
 
 from benchmarks.figures import family, megabytes, row, table
 from benchmarks.talk import ANSWER, TIRELESS, facts, talk
+from scrubjay.chat.events import now
+from scrubjay_memory.erasing import delete_history
+from scrubjay_memory.memory import Memory
 from tests.standins import Call, Fail, Slow
 
 PEOPLE, SAMPLES = 50, 10
-# Kept for a day, to tell a redelivery from a new message.
-MARKS = "q:seen"
+# These expire: a message's dedupe mark after a day, a decided proposal's cards after a month.
+EXPIRING = ("q:seen", "m:cards")
 
 
 async def behave(run, user, manager, channel, thread):
@@ -63,13 +70,14 @@ def answer(run, request):
 
 async def sample(redis, worker):
     keys = Counter([b":".join(key.split(b":")[1:3]).decode() async for key in redis.scan_iter()])
+    expiring = sum(keys[kind] for kind in EXPIRING)
     messages = [await redis.hlen(key) async for key in redis.scan_iter("*:m:messages:*")]
     return (
         f"{megabytes(worker):.0f}",
         len(list(Path(f"/proc/{worker}/fd").iterdir())),
         (await redis.info("clients"))["connected_clients"],
-        f"{keys.total() - keys[MARKS]:,}",
-        f"{keys[MARKS]:,}",
+        f"{keys.total() - expiring:,}",
+        f"{expiring:,}",
         f"{sum(messages):,}",
     )
 
@@ -89,15 +97,20 @@ async def soak(options):
             asyncio.create_task(behave(run, user, manager, channel, thread))
             for user, thread in zip(people, threads, strict=True)
         ]
-        table("Worker MB", "Its open files", "Redis connections", "Keys", "Dedupe marks", "History")
+        table(
+            "Worker MB", "Its open files", "Redis connections", "Keys", "Expiring keys", "History"
+        )
         began = time.monotonic()
         async with Redis(unix_socket_path=str(run.scrubjay.home / "redis/redis.sock")) as redis:
+            memory = Memory(redis, "scrubjay", "none")
             for number in range(1, SAMPLES + 1):
                 minute = options.minutes * number / SAMPLES
-                await asyncio.sleep(began + minute * 60 - time.monotonic())
+                while (left := began + minute * 60 - time.monotonic()) > 0:
+                    await asyncio.sleep(min(left, 30))
+                    await delete_history(memory, now() - timedelta(minutes=2))
                 row(f"Minute {minute:g}", *await sample(redis, worker))
         for task in talking:
             assert task.cancel(), task.exception()
         aside = await run.scrubjay.json("turns", "list")
-        crashes = process.log.read_text().count("Traceback")
+        crashes = process.log.read_text().count("traceback")
         print(f"\n{len(chat.posts):,} posts, {len(aside)} turns set aside, {crashes} tracebacks.")

@@ -62,6 +62,7 @@ local function swap_proposal(swap)
     call('ZADD', key('waiting', swap.list), swap.at, swap.id)
   else
     call('ZREM', key('waiting', swap.list), swap.id)
+    call('EXPIRE', key('cards', swap.id), 30 * 24 * 3600) -- a reason may still be added to them
   end
   for note, refs in pairs(swap.hide) do hide(note, refs) end
   return true
