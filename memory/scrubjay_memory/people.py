@@ -1,5 +1,8 @@
 """What people have told Scrubjay about their accounts: which are one person's, and their zone."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from pydantic import AwareDatetime
 
 from scrubjay_memory.database import Database, text
@@ -17,6 +20,7 @@ class Identity(Value, frozen=True):
 class People:
     def __init__(self, database: Database) -> None:
         self._redis, self._key = database.redis, database.key("people")
+        self._erased = database.key("erased")
 
     async def identity(self, account: str) -> Identity:
         stored = await self._redis.hget(self._key, account)
@@ -25,6 +29,15 @@ class People:
     async def stored(self) -> dict[str, str]:
         """Each account's identity, as its JSON."""
         return {text(k): text(v) for k, v in (await self._redis.hgetall(self._key)).items()}
+
+    async def erasures(self) -> dict[str, datetime]:
+        """Unlike `erased_at`, which a link passes on, these name just who was erased."""
+        stored = await self._redis.hgetall(self._erased)
+        return {text(account): datetime.fromisoformat(text(at)) for account, at in stored.items()}
+
+    async def mark_erased(self, accounts: Sequence[str], at: datetime) -> None:
+        await self._redis.hset(self._erased, mapping=dict.fromkeys(accounts, at.isoformat()))
+        await self.save(*(Identity(accounts=(account,), erased_at=at) for account in accounts))
 
     async def save_one(self, account: str, identity: Identity) -> None:
         await self._redis.hset(self._key, account, identity.model_dump_json())

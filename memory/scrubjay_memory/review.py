@@ -141,7 +141,10 @@ class Review:
             first_text = change.added[0].text
             change = change.but(added=(change.added[0].but(text=clean(edited)),))
         approved = proposal.but(
-            state=State.APPROVED, decision=decision, change=change, first_text=first_text
+            state=State.APPROVED,
+            decision=decision,
+            change=change.but(at=proposal.change.at),  # the log has when it took effect
+            first_text=first_text,
         )
         try:
             await self._notes.apply(change, exact=True, proposal=_swap(proposal, approved))

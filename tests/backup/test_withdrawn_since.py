@@ -49,3 +49,14 @@ async def test_an_erasure_reaches_a_backups_working_copy(team):
         await copy.run("freeze", 3600)
         await erase_person(team.store, f"slack:T1:{team.ann}")
         assert await copy.names("*") == []
+
+
+async def test_a_restore_keeps_an_account_that_was_unlinked_before_the_other_was_erased(team, file):
+    ann = f"slack:T1:{team.ann}"
+    await team.dm(team.ann, "!remember I like tea")
+    await team.memory.people.save(Identity(accounts=(ann, "discord:42")))
+    await back_up(team.store, file)
+    await team.dm(team.ann, "!unlink")
+    await erase_person(team.store, "discord:42")
+    assert (await restore(team.store, file)).erased == {"discord:42"}
+    assert await team.own_notes(team.ann) == ["I like tea"]

@@ -169,3 +169,18 @@ async def test_pending_proposals_are_capped(unstarted):
         await propose(team, f"Fact {number}")
     assert "already waiting" in (await team.mention(team.bob, "!teach fact 3.")).text
     assert "You have 25 proposals waiting" in (await team.mention(team.ann, "!teach One more")).text
+
+
+async def test_an_erased_persons_cards_are_taken_down(team):
+    card = (await team.dm(team.ann, "!teach We deploy on Tuesdays")).with_button("Approve")
+    await team.click(team.ann, (await team.dm(team.ann, "!forget me"))[0], "Erase for good")
+    assert (card.text, card.buttons) == ("A proposal here was withdrawn.", {})
+
+
+@only("slack")
+async def test_an_approved_proposal_keeps_the_time_at_which_it_was_made(team):
+    card = (await team.dm(team.ann, "!teach We deploy on Tuesdays")).with_button("Approve")
+    (waiting,) = await team.memory.review.everything()
+    await team.click(team.mia, card, "Approve")
+    (approved,) = await team.memory.review.everything()
+    assert waiting.change.at == approved.change.at < approved.decision.at

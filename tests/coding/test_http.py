@@ -1,6 +1,8 @@
 import pytest
+import redis
 
 from scrubjay.chat.cache import Cache
+from scrubjay.visits import passes
 from tests.conftest import only
 
 
@@ -84,3 +86,12 @@ async def test_the_url_names_the_project_and_can_only_narrow_a_token(served):
             assert "read-only" in await agent.refusal("write", text="I like tea")
     async with served.agent(await served.token(team.bob), "?project=example.com/acme/shop") as bob:
         assert bob.instructions == ""
+
+
+@only("slack")
+async def test_an_outage_is_not_taken_for_a_bad_token(served, monkeypatch):
+    async def away(*_):
+        raise redis.ConnectionError
+
+    monkeypatch.setattr(passes, "check", away)
+    assert await served.status_for("sjay_any") == 503

@@ -2,6 +2,7 @@ import pytest
 
 from scrubjay_memory.errors import Refused
 from scrubjay_memory.files.importing import read_messages, read_notes
+from scrubjay_memory.files.outline import items_in
 from tests.memory.making import OWN, now
 
 
@@ -68,3 +69,12 @@ def test_two_different_messages_cannot_share_an_id():
     assert len(read_messages(line % "a" * 2)) == 1
     with pytest.raises(Refused, match="line 2: an earlier message has the id 1"):
         read_messages(line % "a" + line % "b")
+
+
+def test_each_row_of_a_table_is_a_note_with_its_columns_names():
+    text = "| Who | Owns |\n|---|:--|\n| Ann | billing |\n| Bob | |\n\n- We ship on Tuesdays"
+    assert [(item.line, item.text) for item in items_in(text)] == [
+        (3, "Who: Ann; Owns: billing"),
+        (4, "Who: Bob"),
+        (6, "We ship on Tuesdays"),
+    ]

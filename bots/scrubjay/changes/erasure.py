@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -12,14 +13,14 @@ from uuid import uuid4
 from redis import RedisError
 
 from scrubjay.chat.events import LOCAL, now
+from scrubjay.chat.posts import Post
 from scrubjay.helpers import roster
 from scrubjay.routines import firing
 from scrubjay.store.connection import Store
 from scrubjay.tools.browser_profile import profile_folder
 from scrubjay.turn.shelves import discard_turns
-from scrubjay.visits import passes
+from scrubjay.visits import passes, relay
 from scrubjay_memory import erasing
-from scrubjay_memory.people import Identity
 from scrubjay_memory.scopes import user_scope
 
 log = logging.getLogger(__name__)
@@ -34,8 +35,8 @@ async def erase_person(store: Store, person: str) -> str:
     unfinished = store.memory.database.key("unfinished")
     await store.redis.sadd(unfinished, *accounts)
     # First, so that a turn that is under way can add nothing behind the erasure.
-    at = now()
-    await store.memory.people.save(*(Identity(accounts=(one,), erased_at=at) for one in accounts))
+    await store.memory.people.mark_erased(accounts, now())
+    await _take_down_cards(store, accounts)
     scopes = [scope for account in accounts for scope in await erasing.erase(store.memory, account)]
     await discard_turns(
         store, lambda events: any(e.place.account(e.user) in accounts for e in events)
@@ -62,6 +63,15 @@ async def erase_person(store: Store, person: str) -> str:
     if not files_gone:
         done += " Some workspace files could not be deleted; the operator has to do that."
     return done if await erasing.purge_disk(store.redis) else f"{done} {NOT_PURGED}"
+
+
+async def _take_down_cards(store: Store, accounts: Sequence[str]) -> None:
+    review = store.memory.review
+    for proposal in [p for team in await review.teams() for p in await review.waiting(team)]:
+        if proposal.change.actor in accounts:
+            posted = map(Post.model_validate_json, await review.cards(proposal.id))
+            gone = [card.but(text="A proposal here was withdrawn.") for card in posted]
+            await relay.queue(store, f"erased:{proposal.id}", gone)
 
 
 def _remove(folder: Path) -> bool:

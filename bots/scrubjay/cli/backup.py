@@ -22,12 +22,20 @@ def backup(
     ] = None,
 ) -> None:
     """Save the store, settings, skills and workspaces to one file."""
+    from scrubjay.backup.archive import SETTINGS
     from scrubjay.backup.saving import back_up
     from scrubjay.chat.events import now
+    from scrubjay.errors import Problem
 
     path = file or Path(f"scrubjay-{now():%Y%m%d-%H%M%S}.zip")
 
+    if str(path) == "-":
+        raise typer.BadParameter("a backup cannot go to a pipe; name a file")
+
     async def work(store: "Store") -> None:
+        home = store.settings.home
+        if not (await _holds_anything(store) or any((home / name).exists() for name in SETTINGS)):
+            raise Problem(f"There is nothing to back up in {home}. Check SCRUBJAY_HOME.")
         for name in await back_up(store, path):
             print(f"Left out, as it cannot be read: {name!r}", file=sys.stderr)
         print(f"Saved {path}. It holds secrets and everyone's notes, so keep it private.")

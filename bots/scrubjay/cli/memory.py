@@ -143,7 +143,10 @@ def erase(
         typer.confirm(f"Erase all of {scope}? This cannot be undone.", abort=True, err=True)
 
     async def work(store: "Store") -> None:
-        print(await erase_person(store, scope.removeprefix("user:")))
+        known = await store.memory.scopes_of([person := scope.removeprefix("user:")])
+        print(await erase_person(store, person))
+        if not known:
+            print(f"{scope} had no notes or direct chats here. Check that it is the right key.")
 
     with_store(work)
 

@@ -10,7 +10,10 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AnyHttpUrl
+from redis import RedisError
 from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 from yarl import URL
 
 from scrubjay.app import App
@@ -67,11 +70,25 @@ async def over_http(app: App, read_only: bool) -> None:
             allowed_origins=[str(address.origin())],
         ),
     )
+    routes.add_middleware(_answering_outages)
     listening = listen(site.host, site.port, "MCP_SERVER")
     config = uvicorn.Config(routes, lifespan="off", ws="none", log_config=None, access_log=False)
     async with server.session_manager.run():
         log.info("Serving MCP at %s/mcp.", site.address)
         await _Listener(config).serve([listening])
+
+
+def _answering_outages(inner: ASGIApp) -> ASGIApp:
+    """Tokens are checked before any handler could word a failure."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await inner(scope, receive, send)
+        except RedisError:
+            refusal = PlainTextResponse("Redis does not answer. Try again shortly.", 503)
+            await refusal(scope, receive, send)
+
+    return serve
 
 
 def _agent(read_only: bool, context: Context) -> Agent:

@@ -29,6 +29,8 @@ async def chosen(memory: Memory, account: str, given: str | None, folder: Path) 
     """A project keeps the name under which it has notes, when it gains a commit or a remote."""
     if given and not given.startswith(("/", ".", "~")):
         return named(given)
+    if given and not Path(given).expanduser().is_dir():
+        raise Refused(f"There is no folder {given}. Check --project.")
     best, own = "", await memory.scopes_of((await memory.people.identity(account)).accounts)
     for name in names_of(Path(given or folder).expanduser()):
         if any(scope.startswith(project_scope(name, "")) for scope in own):

@@ -65,6 +65,8 @@ async def link(call: Call, words: str) -> list[Post]:
 
 async def unlink(call: Call, _: str) -> list[Post]:
     identity = await call.memory.people.identity(call.person.key)
+    if len(identity.accounts) == 1:
+        raise Refused("This account is not linked to another.")
     await call.memory.people.save(*(identity.but(accounts=(a,)) for a in identity.accounts))
     return [
         call.privately(

@@ -10,6 +10,7 @@ from scrubjay.settings import DEFAULT_BOT, Settings
 from scrubjay.setup.report import Report
 from scrubjay.setup.reviewers import Inspector, Reviewers
 from scrubjay.store.connection import Store, open_store
+from scrubjay.store.room import why_full
 from scrubjay_memory.search import Embedder
 
 
@@ -34,6 +35,8 @@ async def examine() -> bool:
 async def _redis(report: Report, settings: Settings, stack: AsyncExitStack) -> Store | None:
     with report.check("Redis") as passed:
         store = await stack.enter_async_context(open_store(settings))
+        if cause := await why_full(store):
+            raise Problem(cause)
         passed("the outside server will keep the data" if settings.redis_url else "built in")
         return store
     return None

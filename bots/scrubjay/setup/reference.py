@@ -33,6 +33,8 @@ def _tables(section: type[Section], path: tuple[str, ...]) -> Iterator[str]:
 
 
 def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
     value = field.get_default(call_default_factory=True)
     return "" if value in (None, "", [], {}) else f"`{json.dumps(value, default=str)}`"
 

@@ -17,6 +17,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 # Enough for the turns under way to end.
 _LEAST_FREE = 16 << 20
@@ -25,8 +26,9 @@ _RESERVE = 1 << 20
 
 
 def keep(users: Path, alive: int, command: list[str]) -> None:
-    done, folder = threading.Event(), users.parent
-    signal.signal(signal.SIGTERM, lambda *_: done.set())
+    # Not an Event: a signal handler that sets one deadlocks if it interrupts the wait for it.
+    done, folder = SimpleQueue[None](), users.parent
+    signal.signal(signal.SIGTERM, lambda *_: done.put(None))
 
     def start() -> subprocess.Popen[bytes]:
         # The server shares the lock, so a second one cannot start even if the keeper is killed.
@@ -35,14 +37,14 @@ def keep(users: Path, alive: int, command: list[str]) -> None:
     def wait_for_users_to_leave() -> None:
         # Never unlocked: a newcomer waits until this server has let go of its files.
         fcntl.flock(os.open(users, os.O_RDWR), fcntl.LOCK_EX)
-        done.set()
+        done.put(None)
 
     full = _check_disk(folder, was_full=False)
     os.ftruncate(alive, 0)
     os.write(alive, str(os.getpid()).encode())
     server, told, has_run = start(), None, False
     threading.Thread(target=wait_for_users_to_leave, daemon=True).start()
-    while not done.wait(0.2):
+    while not _comes_soon(done):
         full = _check_disk(folder, full)
         if (status := server.poll()) is not None:
             if status > 0 and not has_run:  # it refused to run, and would do so again
@@ -53,6 +55,13 @@ def keep(users: Path, alive: int, command: list[str]) -> None:
             told, has_run = full, True
     server.terminate()
     server.wait()
+
+
+def _comes_soon(news: SimpleQueue[None]) -> bool:
+    with suppress(Empty):
+        news.get(timeout=0.2)
+        return True
+    return False
 
 
 def _check_disk(folder: Path, was_full: bool) -> bool:

@@ -1,20 +1,20 @@
-"""Takes a visit's posts into chat. A visit has no turn, so a worker's outbox sends them."""
+"""Takes posts into chat from where there is no turn: a worker's outbox sends them."""
 
 from scrubjay.changes import cards
 from scrubjay.chat.events import Event, Kind
 from scrubjay.chat.posts import Post
-from scrubjay.turn.call import Call
+from scrubjay.store.connection import Store
 from scrubjay.turn.scene import Scene
 from scrubjay_queue.entry import Entry, Lane
 
 
-async def queue(call: Call, posts: list[Post]) -> None:
+async def queue(store: Store, id: str, posts: list[Post]) -> None:
     for number, post in enumerate(posts):
         # A card is worded when it is sent, since it may be decided or erased by then.
         text = (post.but(text="") if post.card else post).model_dump_json(exclude_defaults=True)
-        event = Event(kind=Kind.RELAYED, id=f"{call.id}:{number}", place=post.place, text=text)
+        event = Event(kind=Kind.RELAYED, id=f"{id}:{number}", place=post.place, text=text)
         entry = Entry(id=event.id, payload=event.model_dump_json(), lane=Lane.GROUP)
-        await call.scene.app.store.inbox.accept(post.place.upkeep, entry)
+        await store.inbox.accept(post.place.upkeep, entry)
 
 
 async def send(scene: Scene, event: Event) -> None:

@@ -94,7 +94,7 @@ async def act(call: Call, command: Callable[[Call], Awaitable[list[Post]]]) -> l
         raise Refused(f"That is over {rate} changes a minute. Wait a little.")
     async with charged_to(store, place.bot, call.person.key):
         posts = await command(call)
-    await relay.queue(call, [post for post in posts if post.place != place])
+    await relay.queue(store, call.id, [post for post in posts if post.place != place])
     return [post for post in posts if post.place == place]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from scrubjay_memory.note import LONGEST_LINE
 
@@ -11,6 +12,8 @@ _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)|\*\*([^*]+?):?\*\*:?$")
 _RULE = re.compile(r"\s*(?:[-*_=]\s*){3,}$")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _FRONT_MATTER = re.compile(r"---\n(?:[\w-]+:.*\n(?:[ -].*\n)*?)+?---\n")
+_TABLE = re.compile(r"(?m)^\|.*\n\|[ :|-]*\n(?:\|.*\n?)+")
+_CELL_END = re.compile(r"(?<!\\)\|")
 _BLOCK_ID = re.compile(r" \^[a-z0-9]{10}$")
 
 
@@ -40,7 +43,7 @@ def _lines(text: str) -> list[str]:
     front = _FRONT_MATTER.match(text)
     text = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     text = re.sub(r"(?m)^<!--(?s:.{0,2000}?)-->", lambda c: "\n" * c[0].count("\n"), text)
-    lines = [line.rstrip() for line in text.split("\n")]
+    lines = [line.rstrip() for line in _TABLE.sub(_as_list, text).split("\n")]
     # Assistants hand their list over in a code block, often with a sentence around it.
     fences = [number for number, line in enumerate(lines) if _FENCE.match(line)]
     if len(fences) == 2 and not any(map(_BULLET.match, lines[: fences[0]] + lines[fences[1] :])):
@@ -48,6 +51,20 @@ def _lines(text: str) -> list[str]:
         if lines[fences[0]].strip("`~ ") in ("", "text", "markdown", "md", "plaintext"):
             return [""] * (fences[0] + 1) + inside + [""] + lines[fences[1] + 1 :]
     return lines
+
+
+def _as_list(table: re.Match[str]) -> str:
+    """An item for each row, with the columns' names, and on the row's own line."""
+    names, _, *rows = (_CELL_END.split(line.strip().strip("|")) for line in table[0].splitlines())
+    items = (
+        "; ".join(
+            f"{n.strip()}: {cell.strip()}".lstrip(": ")
+            for n, cell in zip_longest(names, row, fillvalue="")
+            if cell.strip()
+        )
+        for row in rows
+    )
+    return "\n\n" + "".join(f"- {item}\n" for item in items)
 
 
 def _raw_items(lines: list[str]) -> Iterator[Item]:

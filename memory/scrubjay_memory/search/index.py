@@ -41,7 +41,7 @@ _ROW = np.dtype(
 )
 _PAUSE, _WAIT_FOR_AN_ANSWER = 2 * 3600, 24 * 3600
 _LONGEST_STRETCH = 60
-_SPARE_ROWS = 256
+_SPARE_ROWS = 32
 _FIRST_PERSON = frozenset(["i", "me", "my", "we", "our"])
 _TIME_TERMS = frozenset(
     terms("""yesterday today tonight tomorrow ago last next since recently weekend week month year
