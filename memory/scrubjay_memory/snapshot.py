@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from scrubjay_memory.history import Message
 from scrubjay_memory.note import Note
@@ -18,6 +18,9 @@ _HEADINGS = {
     Kind.PROJECT: "This person's notes on this repository",
 }
 _LONGEST_RECALLED = 600
+_Lines = list[tuple[str, str]]  # by note id
+# Weak, so that a version's lines go when the next version replaces it.
+_described = WeakKeyDictionary[Loaded, tuple[datetime, _Lines]]()
 
 
 @dataclass(frozen=True)
@@ -55,25 +58,17 @@ def describe(item: Note | Message, passage: str = "") -> str:
 
 def snapshot(scopes: Sequence[Loaded], now: datetime, room: int) -> Snapshot:
     """What loads into every turn, within `room` bytes. It changes only with a write or the day."""
-    # In every zone, the day turns on a quarter of an hour.
-    quarter = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
-    return _snapshot(tuple(loaded for loaded in scopes if loaded.notes), quarter, room)
-
-
-@lru_cache(maxsize=256)
-def _snapshot(scopes: tuple[Loaded, ...], now: datetime, room: int) -> Snapshot:
     sections: dict[str, str] = {}
     shown: list[Note] = []
     # Small scopes go first, so that what they leave of their share is there for large ones.
-    by_size = sorted(scopes, key=lambda loaded: len(loaded.notes))
+    by_size = sorted((one for one in scopes if one.notes), key=lambda loaded: len(loaded.notes))
     for position, loaded in enumerate(by_size):
-        current = [note for note in loaded.notes if not note.expired(now)]
+        current = _current(loaded, now)
         share, lines = room // (len(by_size) - position), {}
-        for note in sorted(current, key=lambda n: (n.stays_put, n.origin.at), reverse=True):
-            line = describe(note)
+        for id, line in current:
             if (size := len(line.encode()) + 1) <= share:
-                lines[note.id], share, room = line, share - size, room - size
-        fitting = [note for note in current if note.id in lines]
+                lines[id], share, room = line, share - size, room - size
+        fitting = [note for note in loaded.notes if note.id in lines]
         shown += fitting
         rest = len(current) - len(fitting)
         index = [f"({rest} older notes do not fit here; memory_search finds them.)"] if rest else []
@@ -82,3 +77,15 @@ def _snapshot(scopes: tuple[Loaded, ...], now: datetime, room: int) -> Snapshot:
             sections[loaded.scope] = "\n".join([heading, *(lines[n.id] for n in fitting), *index])
     text = "\n\n".join(sections[loaded.scope] for loaded in scopes if loaded.scope in sections)
     return Snapshot(text, tuple(shown))
+
+
+def _current(loaded: Loaded, now: datetime) -> _Lines:
+    """The notes that have not expired, the ones to keep first."""
+    # In every zone, the day turns on a quarter of an hour.
+    quarter = now.replace(minute=now.minute // 15 * 15, second=0, microsecond=0)
+    when, lines = _described.get(loaded, (None, []))
+    if when != quarter:
+        notes = sorted(loaded.notes, key=lambda n: (n.stays_put, n.origin.at), reverse=True)
+        lines = [(note.id, describe(note)) for note in notes if not note.expired(quarter)]
+        _described[loaded] = quarter, lines
+    return lines

@@ -19,7 +19,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 Vectors = NDArray[np.float32]
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
 _TOKENS, _CHARACTERS = 256, 2000
-_REMEMBERED, _MOST_COMING = 4096, 64
+_REMEMBERED, _MOST_COMING = 1024, 64
 # The model lets go of the interpreter, so on this thread it uses another core.
 _QUERIES = ThreadPoolExecutor(1)
 _NOT_LATIN = regex.compile(r"[^\p{Latin}\p{Common}]")
