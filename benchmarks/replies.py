@@ -4,21 +4,19 @@ import asyncio
 import itertools
 import json
 import subprocess
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from statistics import median
 
-from benchmarks.figures import cpu_seconds, row, table
-from benchmarks.talk import TIRELESS, talk
+from benchmarks.figures import cpu_seconds, row, table, verdict
+from benchmarks.talk import TIRELESS, Talk, facts, talk
 from tests.servers import free_port
 from tests.standins import Discord, Slack
 
-ROWS = (
-    ("Warm direct message to reply, median, empty memory", "ms", 2),
-    ("The same with 1,000 notes", "ms", 2),
-    ("Replies a second, 200 people, 32 at a time", "", 5),
-    ("The same with 1,000 team notes", "", None),
-)
+ROUNDS = 5
 
 
+@asynccontextmanager
 async def nanobot(python):
     async with talk() as run:
         script = Path(__file__).parent / "peers" / "nanobot_gateway.py"
@@ -29,37 +27,72 @@ async def nanobot(python):
         )
         try:
             await run.chat.connected(timeout=60)
-            median, rate = await run.median(run.chat.add_user("Ann")), await run.rate()
-            return median, median, rate, rate
+            yield run
         finally:
             run.chat.violations.clear()  # its use of Slack is not ours to judge
             process.kill()
             await process.wait()
 
 
-async def scrubjay(platform):
-    async with talk(platform) as run:
-        ann, bob = run.people(2)
-        await run.teach(run.chat.user_scope(bob), 1000)
-        await run.start()
-        figures = [await run.median(ann), await run.median(bob), await run.rate()]
-        await run.teach(run.chat.team_scope, 1000)
-        await run.median(ann)
-        return *figures, await run.rate()
+async def teach_nanobot(run, scope):
+    notes = facts(1000, scope)
+    file = run.scrubjay.folder / ".nanobot/workspace/memory/MEMORY.md"
+    file.write_text("".join(f"- {note}\n" for note in notes))
+    await run.reply(run.chat.add_user("Cy"))
+    assert notes[-1] in json.dumps(run.model.requests[-1].raw), "it has not read the notes"
+
+
+async def taking_turns(runs, measure):
+    """Each one's median. A shared machine's speed drifts, so none may have a stretch to itself."""
+    rounds = []
+    for _ in range(ROUNDS):
+        rounds.append([await measure(run) for run in runs])
+        for run in runs:
+            run.model.requests.clear()
+    return [median(figures) for figures in zip(*rounds, strict=True)]
+
+
+def compared(what, target, slack, discord, peer=None, *, unit=""):
+    def shown(figure):
+        return f"{figure:.1f} {unit}" if unit else f"{figure:.0f}"
+
+    if peer is None:
+        return row(what, shown(slack), "not run", "", "", shown(discord))
+    ratio = peer / slack if unit else slack / peer
+    goal = verdict(f"{target}×", ratio >= target)
+    return row(what, shown(slack), shown(peer), f"{ratio:.2f}×", goal, shown(discord))
 
 
 async def replies(options):
-    peer = await nanobot(options.nanobot) if options.nanobot else [None] * len(ROWS)
-    ours = zip(ROWS, await scrubjay(Slack), peer, await scrubjay(Discord), strict=True)
-    table("Slack", "nanobot, empty memory", "Ratio", "Target", "Discord")
-    for (what, unit, target), slack, theirs, discord in ours:
-        ratio = theirs and (theirs / slack if unit else slack / theirs)
-        goal = f"{target}×{' (missed)' * bool(ratio and ratio < target)}" if target else ""
-        slack, theirs, discord = (
-            (f"{figure:.1f} ms" if unit else f"{figure:.0f}") if figure else "not run"
-            for figure in (slack, theirs, discord)
+    def wait(run):
+        return run.median(run.chat.add_user("Ann"))
+
+    async with talk(Slack) as slack, talk(Discord) as discord, AsyncExitStack() as stack:
+        ours = [slack, discord]
+        for run in ours:
+            await run.start()
+        peers = (
+            [await stack.enter_async_context(nanobot(options.nanobot))] if options.nanobot else []
         )
-        row(what, slack, theirs, f"{ratio:.1f}×" if ratio else "", goal, discord)
+        runs = ours + peers
+        table("Slack", "nanobot", "Ratio", "Target", "Discord")
+        what = "Warm direct message to reply, median, empty memory"
+        compared(what, 2, *await taking_turns(runs, wait), unit="ms")
+        compared(
+            "Replies a second, 200 people, 32 at a time", 5, *await taking_turns(runs, Talk.rate)
+        )
+        for run in ours:
+            await run.teach(run.chat.team_scope, 1000)
+        what = "Warm direct message, 1,000 notes in Scrubjay alone"
+        compared(what, 2, *await taking_turns(runs, wait), unit="ms")
+        for run in peers:
+            await teach_nanobot(run, slack.chat.team_scope)
+        compared(
+            "The same, with those notes in both", 2, *await taking_turns(runs, wait), unit="ms"
+        )
+        compared(
+            "Replies a second, with those notes in both", 5, *await taking_turns(runs, Talk.rate)
+        )
 
 
 def shared_start(one, other):

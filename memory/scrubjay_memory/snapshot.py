@@ -18,7 +18,7 @@ _HEADINGS = {
     Kind.PROJECT: "This person's notes on this repository",
 }
 _LONGEST_RECALLED = 600
-_Lines = list[tuple[str, str]]  # by note id
+_Lines = list[tuple[str, str, int]]  # a note's id, its line, and the bytes that it takes
 # Weak, so that a version's lines go when the next version replaces it.
 _described = WeakKeyDictionary[Loaded, tuple[datetime, _Lines]]()
 
@@ -65,8 +65,8 @@ def snapshot(scopes: Sequence[Loaded], now: datetime, room: int) -> Snapshot:
     for position, loaded in enumerate(by_size):
         current = _current(loaded, now)
         share, lines = room // (len(by_size) - position), {}
-        for id, line in current:
-            if (size := len(line.encode()) + 1) <= share:
+        for id, line, size in current:
+            if size <= share:
                 lines[id], share, room = line, share - size, room - size
         fitting = [note for note in loaded.notes if note.id in lines]
         shown += fitting
@@ -86,6 +86,7 @@ def _current(loaded: Loaded, now: datetime) -> _Lines:
     when, lines = _described.get(loaded, (None, []))
     if when != quarter:
         notes = sorted(loaded.notes, key=lambda n: (n.stays_put, n.origin.at), reverse=True)
-        lines = [(note.id, describe(note)) for note in notes if not note.expired(quarter)]
+        described = ((note.id, describe(note)) for note in notes if not note.expired(quarter))
+        lines = [(id, line, len(line.encode()) + 1) for id, line in described]
         _described[loaded] = quarter, lines
     return lines

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -52,9 +52,9 @@ class Follower:
         self._versions: dict[str, int] = {}
         self._unembedded: dict[str, bytes] = {}
 
-    @property
-    def behind(self) -> bool:
-        return bool(self._unread) or self._feed_has_more
+    def behind(self, skip: Container[str] = ()) -> bool:
+        """What a search skips can wait, so a chat's newest messages are indexed in batches."""
+        return self._feed_has_more or any(item not in skip for item in self._unread)
 
     def accept(self, entries: Sequence[Entry]) -> None:
         """Queue what these feed entries name. Searches that run at once bring the same ones."""
@@ -68,7 +68,7 @@ class Follower:
         self._feed_has_more |= len(entries) == FEED_BATCH
 
     async def read(self) -> None:
-        while self.behind:
+        while self.behind():
             if unread := self._unread:
                 batch = list(islice(unread, _ITEM_BATCH))
                 await self._index(batch, in_order=True)

@@ -81,16 +81,16 @@ class Indexes:
         for feed, entries in news.items() if isinstance(news, dict) else news:
             by_feed[text(feed)].accept(entries)
         share = None if patience is None else patience / 2
-        await self._reading.run([f for f in by_feed.values() if f.behind], share)
+        await self._reading.run([f for f in by_feed.values() if f.behind(skip)], share)
         for follower in by_feed.values():
-            if follower.behind:
+            if follower.behind(skip):
                 await follower.read_newest()
             follower.threads = _CORES if patience is None else 1
             busy = follower in self._embedding.running
             follower.spared = follower.spared & skip if busy else skip
         if self._embedder.ready:
             # A rebuild goes first: it has used up the wait, and may bring stored vectors.
-            lacking = [f for f in by_feed.values() if not f.behind and f.lacking_vectors()]
+            lacking = [f for f in by_feed.values() if not f.behind(skip) and f.lacking_vectors()]
             await self._embedding.run(lacking, share)
         for scope, follower in followers.items():
             if scope in self._followers:
