@@ -45,7 +45,7 @@ def match(
 ) -> Match:
     table = index.table
     usable = table["live"] & table["note"] if notes_only else table["live"].copy()
-    usable[[row for item in skip for row in index.rows.get(item, ())]] = False
+    usable[[row for item in index.rows.keys() & skip for row in index.rows[item]]] = False
     present = sorted(filter(index.count, query.shares), key=lambda term: -query.shares[term])
     worth = np.zeros(1, dtype=np.float32)
     for term in present[:MOST_TERMS]:
