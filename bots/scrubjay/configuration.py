@@ -46,6 +46,9 @@ def load_settings(bot: str = DEFAULT_BOT, env_here: bool = True, **flags: Any) -
         settings = Settings.model_validate(values | {"home": home})
     except ValidationError as invalid:
         raise Problem(_explain(invalid.errors()[0], variables, home)) from None
+    if bot != DEFAULT_BOT and bot not in settings.bots:
+        known = ", ".join(dict.fromkeys([DEFAULT_BOT, *settings.bots]))
+        raise Problem(f"The settings have no bot called {bot}. Choose from: {known}.")
     if flags.get("model") and settings.bot(bot).model:
         settings.bots[bot] = settings.bots[bot].model_copy(update={"model": flags["model"]})
     return settings

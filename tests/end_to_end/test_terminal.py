@@ -73,6 +73,15 @@ async def test_a_wrong_key_is_not_retried(scrubjay, model):
     assert "refused the API key" in out
 
 
+@pytest.mark.parametrize("command", ["chat", "mcp"])
+async def test_a_mistyped_bot_does_not_run_with_default_settings(scrubjay, command):
+    env = {"SCRUBJAY_BOTS__SCOUT__INSTRUCTIONS": "Be brief."}
+    refused = await scrubjay.run(command, "--bot", "scuot", **env)
+    assert refused.status == 1
+    assert "no bot called scuot. Choose from: scrubjay, scout." in refused.err
+    await scrubjay.ok(command, "--bot", "Scout", **env)
+
+
 async def test_a_second_model_takes_over(scrubjay, model):
     model.script = lambda request: "From the spare" if request.model == "spare" else Fail(503)
     out = await scrubjay.ok("chat", input="hi\n", SCRUBJAY_FALLBACK_MODEL="spare", **model.env)

@@ -60,7 +60,7 @@ def mcp(
 
     if http and (user or project):
         raise typer.BadParameter("over HTTP, each token names its user and each URL its project")
-    with_store(for_teammates if http else for_one, service=http, env_here=http)
+    with_store(for_teammates if http else for_one, service=http, bot=bot, env_here=http)
 
 
 @app.command()
@@ -92,7 +92,7 @@ def learn(
         async with open_app(store, bot, platforms=visitor.platform != LOCAL) as served:
             print(await learning.learn(served, visitor, name, typed))
 
-    with_store(work, env_here=False)
+    with_store(work, bot=bot, env_here=False)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

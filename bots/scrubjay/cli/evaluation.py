@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from scrubjay.cli.options import Json
+from scrubjay.cli.options import Bot, Json
 from scrubjay.cli.running import reporting
 
 app = typer.Typer()
@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command("eval")
 def evaluate(
     model: Annotated[str | None, typer.Option(help="In place of the bot's model.")] = None,
-    bot: Annotated[str, typer.Option(help="Whose model and instructions to use.")] = "scrubjay",
+    bot: Bot = "scrubjay",
     max_tokens: Annotated[
         int | None, typer.Option(min=1, help="Cut each answer at this many tokens.")
     ] = None,
@@ -30,7 +30,7 @@ def evaluate(
 
     start_logging(service=False)
     with reporting():
-        settings, bot = load_settings(bot.lower(), model=model), bot.lower()
+        settings = load_settings(bot, model=model)
         endpoint = running.choose(settings, bot)
         report = uvloop.run(running.evaluate(settings, bot, endpoint, timeout, max_tokens))
         print(report.as_json(verbose) if as_json else report.as_text(verbose))
