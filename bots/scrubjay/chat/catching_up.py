@@ -40,7 +40,8 @@ class CatchUp:
         self.reconnected()
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._reconnected.wait(), _BEAT)
+                async with asyncio.timeout(_BEAT):
+                    await self._reconnected.wait()
             try:
                 checked = now()
                 if self._reconnected.is_set():

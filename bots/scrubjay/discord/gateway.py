@@ -131,7 +131,8 @@ async def listen(settings: Settings, bot: str, intake: Intake) -> AsyncIterator[
         logging.getLogger("discord.client").setLevel(logging.CRITICAL)
         connection = tasks.create_task(_stay_connected(client))
         try:
-            await asyncio.wait_for(client.wait_until_ready(), _CONNECT_WITHIN)
+            async with asyncio.timeout(_CONNECT_WITHIN):
+                await client.wait_until_ready()
         except TimeoutError:
             raise Problem(
                 f"Discord's gateway at {settings.discord.gateway_url} did not answer."

@@ -75,7 +75,8 @@ class DiscordPlatform(Directory):
             with discord_errors():
                 await self._channel(event.place).typing()
             with suppress(TimeoutError):
-                await asyncio.wait_for(done.wait(), 8)  # the sign lasts ten seconds
+                async with asyncio.timeout(8):  # the sign lasts ten seconds
+                    await done.wait()
 
     def _channel(self, place: Place) -> discord.PartialMessageable:
         return reading.channel_of(self._client, place)

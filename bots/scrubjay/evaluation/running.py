@@ -13,7 +13,7 @@ from scrubjay.evaluation.marks import Grade, Mark
 from scrubjay.evaluation.progress import Progress
 from scrubjay.evaluation.report import Report
 from scrubjay.model_choice import Endpoint, choose_model, how_to_connect
-from scrubjay.settings import DEFAULT_BOT, Settings
+from scrubjay.settings import Settings
 from scrubjay_queue.errors import GiveUp
 
 # After this many unusable answers in a row, see whether the model is still there.
@@ -22,9 +22,6 @@ _SUSPICIOUS = 10
 
 def choose(settings: Settings, bot: str) -> Endpoint:
     """Never the fallback, whose answers would count as the first model's."""
-    if bot != DEFAULT_BOT and bot not in settings.bots:
-        known = ", ".join(dict.fromkeys([DEFAULT_BOT, *settings.bots]))
-        raise Problem(f"The settings have no bot called {bot}. Choose from: {known}.")
     endpoints = choose_model(settings, bot)
     if endpoints is None:
         raise Problem(f"There is no model to score. {how_to_connect()}")
@@ -65,7 +62,8 @@ def _mark(
 
 async def _within(seconds: float, marking: Awaitable[Mark]) -> Mark:
     try:
-        return await asyncio.wait_for(marking, seconds)
+        async with asyncio.timeout(seconds):
+            return await marking
     except TimeoutError:
         return Mark(Grade.UNUSABLE, f"no answer within {seconds:g} s")
 
@@ -73,7 +71,8 @@ async def _within(seconds: float, marking: Awaitable[Mark]) -> Mark:
 async def _check_reachable(model: Model, seconds: float) -> None:
     """A dead server would otherwise look like a model that scores nothing."""
     try:
-        await asyncio.wait_for(model.ask([ModelRequest([UserPromptPart("Say OK.")])]), seconds)
+        async with asyncio.timeout(seconds):
+            await model.ask([ModelRequest([UserPromptPart("Say OK.")])])
     except GiveUp as failure:
         raise Problem(f"No score: {failure}. Check the model's settings and server.") from None
     except TimeoutError:

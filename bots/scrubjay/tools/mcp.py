@@ -44,7 +44,8 @@ class _Server:
             if stored is None and not self.is_known:
                 await asyncio.to_thread(import_module, "scrubjay.tools.mcp_session")
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.connection.settled(), FIRST_WAIT)
+                    async with asyncio.timeout(FIRST_WAIT):
+                        await self.connection.settled()
                 await self._redis.set(self._key, "[]", nx=True)
             if not self.is_known:
                 self._take(_LISTING.validate_json(stored or "[]"))

@@ -102,7 +102,8 @@ class Connection:
 
     async def _dropped_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._dropped.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._dropped.wait()
         return self._dropped.is_set()
 
     async def _list(self, session: "Session") -> list[Listed]:

@@ -24,7 +24,8 @@ async def matching_notes(call: Call, question: str) -> str:
     if not call.audience.uses_memory:
         return "Memory is off."
     with suppress(TimeoutError):  # it may still be loading
-        await asyncio.wait_for(memory.embedder.wait(), 5)
+        async with asyncio.timeout(5):
+            await memory.embedder.wait()
     hits = await memory.search.find(question, scopes, limit=5, notes_only=True, patience=2)
     notes = [hit.item for hit in hits if isinstance(hit.item, Note)]
     notes += [n for n in await own_notes_in_a_group(call) if term_set(n.text) & term_set(question)]
