@@ -19,6 +19,8 @@ _STOP_WITHIN = 9.0
 # Discord resets the token of a bot that connects 1,000 times in a day.
 _LONGEST_PAUSE = 120.0
 _STEADY_AFTER = 10.0
+# No heap for each thread, and no column numbers, which the logs' tracebacks do not show.
+_LEAN = {"MALLOC_ARENA_MAX": "2", "PYTHONNODEBUGRANGES": "1"}
 
 
 async def supervise(parts: list[str], down: list[str]) -> None:
@@ -34,7 +36,7 @@ async def _keep_running(part: str, down: list[str]) -> None:
     while True:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "scrubjay", part, "--supervised"),
-            env={"MALLOC_ARENA_MAX": "2"} | os.environ,  # or each thread keeps a heap of its own
+            env=_LEAN | os.environ,
             stdin=PIPE,
             stdout=PIPE,
             start_new_session=True,  # Ctrl-C reaches us alone, and we stop them in good order

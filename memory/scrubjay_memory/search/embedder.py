@@ -134,6 +134,7 @@ class Embedder:
         self._unknown = self._tokenizer.token_to_id("[UNK]")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # short texts gain nothing from more
+        options.enable_cpu_mem_arena = False  # it would keep what the longest text needed
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(self._file(_WEIGHTS), options)
         self._inputs = [model_input.name for model_input in self._session.get_inputs()]
