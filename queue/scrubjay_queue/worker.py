@@ -9,10 +9,11 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from urllib.parse import unquote
 
 from redis import Redis, RedisError
 from rq import Queue, SimpleWorker
-from rq.exceptions import DequeueTimeout, NoSuchJobError
+from rq.exceptions import DequeueTimeout
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
@@ -26,6 +27,11 @@ from scrubjay_queue.turn import Turn
 log = logging.getLogger(__name__)
 _POP_TIMEOUT = 2
 _HEARTBEAT = 10
+
+
+def conversation_of(job: Job) -> str:
+    """It is in the id, since fetching each job on the taker's thread slows a worker by a fifth."""
+    return unquote(job.id.split("-")[-2].replace("_", "%"))
 
 
 class TurnWorker(SimpleWorker):
@@ -73,7 +79,7 @@ class TurnWorker(SimpleWorker):
         lane = self._lanes[queue.name]
         with self._slots_changed:
             self._running[lane] += 1
-        self._loop.call_soon_threadsafe(self._start, job.args[0], lane)
+        self._loop.call_soon_threadsafe(self._start, conversation_of(job), lane)
 
     def _take_jobs(self) -> None:
         queues = {queue.key.encode(): queue for queue in self.queues}
@@ -90,10 +96,10 @@ class TurnWorker(SimpleWorker):
             try:
                 key, job_id = Queue.lpop([self._nudges, *keys], _POP_TIMEOUT, self.connection)
                 if key in queues:
-                    job = Job.fetch(job_id.decode(), self.connection, JSONSerializer)
+                    job = Job(job_id.decode(), self.connection, serializer=JSONSerializer)
                     self.execute_job(job, queues[key])
                     taken += 1
-            except (DequeueTimeout, NoSuchJobError):
+            except DequeueTimeout:
                 continue
             except RedisError as error:
                 if time.monotonic() - warned_at > _HEARTBEAT:

@@ -3,13 +3,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from redis import Redis
 from rq import Queue
+from rq.job import validate_job_id
 from rq.serializers import JSONSerializer
 
 from scrubjay_queue.entry import Entry, Lane
 from scrubjay_queue.inbox import Receipt
 from scrubjay_queue.turn import TEXT
+from scrubjay_queue.worker import conversation_of
 from tests.queue.conftest import texts, value
 from tests.standins import until
 
@@ -121,11 +124,14 @@ async def test_an_idle_conversation_leaves_only_marks_that_expire(rig):
     assert lasting == [f"{rig.scripts.prefix}serial"]
 
 
-async def test_rq_reads_the_jobs_and_shows_the_workers(rig):
-    await rig.send("a", "hello")
+@pytest.mark.parametrize("conversation", ["a", "T1:C-2_5f.3", "zoë 100%41 李-7"])
+async def test_rq_reads_the_jobs_and_shows_the_workers(rig, conversation):
+    await rig.send(conversation, "hello")
     name = f"{rig.scripts.prefix}test:group"
     (job,) = Queue(name, Redis.from_url(rig.url), serializer=JSONSerializer).jobs
-    assert (job.args, job.origin, job.get_status()) == (["test:a"], name, "queued")
+    validate_job_id(job.id)
+    assert (job.func_name, job.origin, job.get_status()) == ("turn", name, "queued")
+    assert conversation_of(job) == f"test:{conversation}"
 
     recorder(rig)
     await rig.idle()

@@ -27,13 +27,17 @@ local function drop_job(state)
   end
 end
 
+-- For a job's id, where rq allows no other signs. worker.py reads it back.
+local function escaped(name)
+  return (string.gsub(name, '[^0-9A-Za-z]', function(c) return string.format('_%02x', c:byte()) end))
+end
+
 -- Writes the rq job here, so that an entry and its wake-up commit together.
 local function wake(conversation, lane)
   local state, queue = prefix .. 'state:' .. conversation, queue_name(conversation, lane)
-  local job = string.gsub(prefix, '%W', '-') .. call('INCR', prefix .. 'serial')
+  local job = string.gsub(prefix, '%W', '-') .. escaped(conversation) .. '-' .. call('INCR', prefix .. 'serial')
   drop_job(state)
-  call('HSET', 'rq:job:' .. job, 'origin', queue, 'status', 'queued', 'data',
-    '["turn",null,[' .. cjson.encode(conversation) .. '],{}]')
+  call('HSET', 'rq:job:' .. job, 'origin', queue, 'status', 'queued', 'data', '["turn",null,[],{}]')
   call('RPUSH', 'rq:queue:' .. queue, job)
   call('HSET', state, 'job', job, 'lane', lane)
   due(conversation, lease)
