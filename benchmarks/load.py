@@ -9,7 +9,7 @@ from statistics import median
 from redis.asyncio import Redis
 
 from benchmarks.figures import family, megabytes, row, table, verdict
-from benchmarks.talk import ANSWER, facts, talk
+from benchmarks.talk import ANSWER, facts, taking_turns, talk
 from tests.standins import Slow, until
 
 
@@ -40,13 +40,12 @@ async def streams():
 
 
 async def second_worker():
-    rates = []
-    for workers in (1, 2):
-        async with talk() as run:
+    async with talk() as one, talk() as two:
+        for workers, run in enumerate((one, two), 1):
             process = await run.start(SCRUBJAY_WORKERS=str(workers), SCRUBJAY_SLOTS="8")
             await until(lambda p=process, n=workers: p.log.read_text().count("Working") == n, 60)
             run.model.script = lambda _: Slow(ANSWER, chunks=1, pause=0.25)
-            rates.append(await run.rate(at_once=64))
+        rates = await taking_turns([one, two], lambda run: run.rate(at_once=64))
     gain = rates[1] / rates[0]
     figure = f"{rates[0]:.0f} and {rates[1]:.0f} turns a second: {gain:.2f}×"
     row("One and two workers, 8 slots each, a 250 ms model", figure, verdict("1.8×", gain >= 1.8))

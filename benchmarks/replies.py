@@ -6,14 +6,11 @@ import json
 import subprocess
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from statistics import median
 
 from benchmarks.figures import cpu_seconds, row, table, verdict
-from benchmarks.talk import TIRELESS, Talk, facts, talk
+from benchmarks.talk import TIRELESS, Talk, facts, taking_turns, talk
 from tests.servers import free_port
 from tests.standins import Discord, Slack
-
-ROUNDS = 5
 
 
 @asynccontextmanager
@@ -40,16 +37,6 @@ async def teach_nanobot(run, scope):
     file.write_text("".join(f"- {note}\n" for note in notes))
     await run.reply(run.chat.add_user("Cy"))
     assert notes[-1] in json.dumps(run.model.requests[-1].raw), "it has not read the notes"
-
-
-async def taking_turns(runs, measure):
-    """Each one's median. A shared machine's speed drifts, so none may have a stretch to itself."""
-    rounds = []
-    for _ in range(ROUNDS):
-        rounds.append([await measure(run) for run in runs])
-        for run in runs:
-            run.model.requests.clear()
-    return [median(figures) for figures in zip(*rounds, strict=True)]
 
 
 def compared(what, target, slack, discord, peer=None, *, unit=""):

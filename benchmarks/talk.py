@@ -10,12 +10,14 @@ from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
 from pydoc_data.topics import topics
+from statistics import median
 
 from benchmarks.figures import percentile
 from tests.processes import Deployment
 from tests.standins import Model, Slack
 
 ANSWER = "Here is the answer"
+ROUNDS = 5
 # Limits that would otherwise stop one tireless person.
 TIRELESS = {"SCRUBJAY_PERSON_RATE": "1000000", "SCRUBJAY_PERSON_DAILY_TOKENS": str(10**10)}
 TIRELESS |= {"SCRUBJAY_CHANNEL_RATE": "1000000", "SCRUBJAY_DAILY_TOKENS": str(10**11)}
@@ -89,6 +91,16 @@ class Talk:
 
         await asyncio.gather(*(one_at_a_time() for _ in range(at_once)))
         return len(answered) / (answered[-1] - began)
+
+
+async def taking_turns(runs, measure):
+    """Each one's median. A shared machine's speed drifts, so none may have a stretch to itself."""
+    rounds = []
+    for _ in range(ROUNDS):
+        rounds.append([await measure(run) for run in runs])
+        for run in runs:
+            run.model.requests.clear()
+    return [median(figures) for figures in zip(*rounds, strict=True)]
 
 
 @asynccontextmanager
