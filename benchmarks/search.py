@@ -111,6 +111,13 @@ def mem0_times(python: Path, folder: Path, notes: list[str], queries: list[str])
     return [float(line) for line in output.split()]
 
 
+class InstantJudge:
+    """Without a judge, a write does not search for what it replaces."""
+
+    async def outdated(self, new: Note, candidates: Sequence[Note]) -> list[Note]:
+        return []
+
+
 async def in_process(url: str, scopes: Sequence[str], texts: Sequence[str], query: str) -> None:
     """What no command shows apart from its own start. Scopes take turns, to share any noise."""
     times: dict[str, list[float]] = {}
@@ -123,7 +130,9 @@ async def in_process(url: str, scopes: Sequence[str], texts: Sequence[str], quer
                 now, size = datetime.now(UTC), f"{int(scope.rpartition(':')[2]):,} notes"
                 note = Note(id=f"w{n}", scope=scope, text=text, origin=Origin(how=How.TOLD, at=now))
                 marks = [perf_counter()]
-                change = await plan_write(memory.notes, memory.search, None, note.id, note)
+                change = await plan_write(
+                    memory.notes, memory.search, InstantJudge(), note.id, note
+                )
                 marks.append(perf_counter())
                 await memory.notes.apply(change)
                 marks.append(perf_counter())
