@@ -168,8 +168,10 @@ def repeated(reply: str, asked: str, shown: Iterable[Note]) -> list[str]:
     answer = term_set(reply)
     exchange = answer | term_set(asked)
     refs = []
-    for note in (note for note in shown if not answer.isdisjoint(term_set(note.text))):
-        terms = term_set(note.text) - term_set(note.origin.name)
+    for note in shown:
+        if answer.isdisjoint(terms := term_set(note.text)):  # most are, and it is quick to see
+            continue
+        terms -= term_set(note.origin.name)
         # A topic is repeated by a passage of it.
         if terms & answer and len(terms & exchange) >= min(len(terms) / 2, 6):
             refs.append(note.ref)
